@@ -1,0 +1,38 @@
+"""Chooses the device that a fit runs on."""
+
+import re
+
+import torch
+
+from palette_bary.errors import UsageError
+
+# The working memory of one cloud's fit at the highest effort, with room to spare.
+BYTES_PER_CLOUD = 96 << 20
+
+
+def resolve(name: str) -> torch.device:
+    """Turn "auto", "cpu", "cuda" or "cuda:N" into a device that works."""
+    if name == "cpu":
+        return torch.device("cpu")
+    if name == "auto":
+        try:
+            return resolve("cuda")
+        except UsageError:
+            return torch.device("cpu")
+    if not re.fullmatch(r"cuda(:(0|[1-9]\d?))?", name):
+        raise UsageError(f"device must be auto, cpu, cuda or cuda:N, not {name!r}")
+    if not torch.cuda.is_available():
+        cause = "no CUDA GPU was found" if torch.version.cuda else "this torch is a CPU-only build"
+        raise UsageError(f"device {name} is not available: {cause}")
+    try:
+        # A card that this build has no kernels for is "available" until it is used.
+        return torch.ones(1, device=name).add(1).device
+    except RuntimeError as error:
+        raise UsageError(f"device {name} doesn't work: {str(error).splitlines()[0]}") from error
+
+
+def clouds_at_once(device: torch.device) -> int:
+    """How many independent clouds to fit in one batch. On a CPU, the workers take one each."""
+    if device.type == "cpu":
+        return 1
+    return max(1, torch.cuda.mem_get_info(device)[0] // 2 // BYTES_PER_CLOUD)

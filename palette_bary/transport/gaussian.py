@@ -1,0 +1,28 @@
+"""Closed forms for Gaussians, which give the networks their start."""
+
+import torch
+from torch import Tensor
+
+
+def power(matrix: Tensor, exponent: float, low: float = 1e-12) -> Tensor:
+    """A power of symmetric matrices (..., D, D), with eigenvalues raised to at least `low`."""
+    values, vectors = torch.linalg.eigh(matrix)
+    return (vectors * values.clamp_min(low).pow(exponent)[..., None, :]) @ vectors.mT
+
+
+def barycenter_covariance(covariances: Tensor, weights: Tensor) -> Tensor:
+    """The fixed point of Alvarez-Esteban et al. 2016, for covariances (N, D, D)."""
+    weights = weights[:, None, None]
+    center = (weights * covariances).sum(0)
+    for _ in range(50):
+        step = (weights * linear_map(center, covariances)).sum(0)
+        center = step @ center @ step
+        if (step - torch.eye(len(step))).abs().max() < 1e-5:
+            break
+    return center
+
+
+def linear_map(source: Tensor, target: Tensor) -> Tensor:
+    """The optimal map between centered Gaussians: S^-1/2 (S^1/2 T S^1/2)^1/2 S^-1/2."""
+    root, inverse_root = power(source, 0.5), power(source, -0.5)
+    return inverse_root @ power(root @ target @ root, 0.5, low=1e-24) @ inverse_root

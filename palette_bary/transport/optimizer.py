@@ -1,0 +1,74 @@
+"""Gauss-Newton steps, damped by Adam's estimate of each parameter's gradient size."""
+
+import torch
+from torch import Tensor
+
+from palette_bary.transport.icnn import Potentials
+
+MOMENTUM = 0.7
+DAMPING = 0.2
+DAMPING_WITHOUT_CURVATURE = 30.0  # Per dimension, since all of a row's weights move at once.
+LEAST_DAMPING = 1e-6
+CURVATURE_MEMORY = 0.75
+TRUST_RADIUS = 0.3  # The longest step, as the predicted RMS move of the scaled points.
+SURGE = 2.0
+
+
+class DampedGaussNewton:
+    """Each step solves (G + damping * diag(rms gradient)) step = momentum.
+
+    G makes well-determined directions converge in a few steps. The damping keeps the others to an
+    Adam-sized step. If no curvature G is ever given, this is plain Adam. Networks don't affect
+    each other's steps.
+    """
+
+    def __init__(self, potentials: Potentials) -> None:
+        self.potentials = potentials
+        self.momentum = torch.zeros_like(potentials.parameters)
+        self.squares = torch.zeros_like(potentials.parameters)
+        self.steps = 0
+        self.curvature: Tensor | None = None
+        self.factor: Tensor | None = None
+        self.usual_move: Tensor | None = None
+
+    def step(self, gradient: Tensor, rate: float, curvature: Tensor | None, probe: Tensor) -> None:
+        """`probe` holds a few typical inputs, on which the step's real effect is checked."""
+        self.steps += 1
+        self.momentum.lerp_(gradient, 1 - MOMENTUM)
+        self.squares.lerp_(gradient.square(), max(0.1, 1 / self.steps))
+        if curvature is not None:
+            self._factorize(curvature)
+        if self.factor is None:
+            damping = DAMPING_WITHOUT_CURVATURE * probe.shape[1]
+            change = self.momentum / (damping * self.squares.sqrt() + LEAST_DAMPING)
+        else:
+            half = torch.linalg.solve_triangular(self.factor, self.momentum[..., None], upper=False)
+            change = torch.linalg.solve_triangular(self.factor.mT, half, upper=True)[..., 0]
+            change *= (TRUST_RADIUS / half.square().sum(1).sqrt()).clamp_max(1)
+        self._move(rate * change / change.abs().amax(1, keepdim=True).clamp_min(1), probe)
+
+    def _move(self, change: Tensor, probe: Tensor) -> None:
+        """Take the step, but cut it short if it moves the map far more than recent ones did.
+
+        That happens when a dormant unit wakes up, which the last curvature could not foresee.
+        """
+        potentials = self.potentials
+        before = potentials.gradient(probe)
+        potentials.parameters -= change
+        potentials.refresh()
+        moved = (potentials.gradient(probe) - before).square().mean((1, 2)).sqrt()[:, None] + 1e-5
+        if self.usual_move is None:
+            self.usual_move = moved
+        kept = (SURGE * self.usual_move / moved).clamp_max(1)
+        self.usual_move = self.usual_move.lerp(kept * moved, 0.15)
+        potentials.parameters += (1 - kept) * change
+        potentials.refresh()
+
+    def _factorize(self, curvature: Tensor) -> None:
+        if self.curvature is not None:
+            curvature = curvature.lerp_(self.curvature, CURVATURE_MEMORY)
+        self.curvature, damped = curvature, curvature.clone()
+        # The relative term keeps the matrix positive definite in single precision.
+        diagonal = damped.diagonal(dim1=1, dim2=2)
+        diagonal.mul_(1 + 1e-4).add_(DAMPING * self.squares.sqrt() + LEAST_DAMPING)
+        self.factor = torch.linalg.cholesky_ex(damped).L

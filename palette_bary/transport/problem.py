@@ -1,0 +1,94 @@
+"""A barycenter or matching problem, centered and scaled for training."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from palette_bary.errors import UsageError
+from palette_bary.transport import gaussian
+from palette_bary.transport.sampling import GOLDEN, Batch, Distributions, Sampler, evenly_weighted
+from palette_bary.transport.settings import Solver
+from palette_bary.weights import normalized
+
+# Added to each covariance, as a share of the center's mean variance, so that flat clouds invert.
+RIDGE = 1e-3
+ANCHOR_POINTS = 1 << 12
+
+
+class Problem:
+    """Each cloud is centered, and all share one scale. Whitening would change the problem.
+
+    The *center* is where the clouds are sent: their barycenter, or the target if one is given.
+    """
+
+    def __init__(
+        self,
+        clouds: Sequence[ArrayLike | Sampler],
+        weights: Sequence[float] | None,
+        target: ArrayLike | Sampler | None,
+        solver: Solver,
+        device: torch.device,
+    ) -> None:
+        if not len(clouds):
+            raise UsageError("at least one point cloud is needed")
+        self.device = device
+        self.rng, source_rng, target_rng = (np.random.default_rng(solver.seed) for _ in range(3))
+        shares = torch.tensor(normalized(weights, len(clouds)), dtype=torch.float64)
+        inputs = Distributions(clouds, source_rng.spawn(1)[0])
+        goal = None if target is None else Distributions([target], target_rng.spawn(1)[0])
+        self.count, self.dimension = inputs.means.shape[:2]
+        if goal and goal.means.shape[1] != self.dimension:
+            raise UsageError("the target must have the dimension of the clouds")
+
+        voters, votes = (goal, shares.new_ones(1)) if goal else (inputs, shares)
+        variance = float(votes @ voters.covariances.diagonal(dim1=1, dim2=2).mean(1))
+        if solver.anchor:
+            variance += solver.anchor.mass * (solver.anchor.high - solver.anchor.low) ** 2 / 12
+        self.unit = variance**0.5 or 1.0
+        ridge = RIDGE * torch.eye(self.dimension)
+        self.covariances = inputs.covariances / self.unit**2 + ridge
+        self.center_covariance = gaussian.barycenter_covariance(
+            voters.covariances / self.unit**2 + ridge, votes
+        )
+        self.means = self.on_device(inputs.means)
+        self.center_mean = self.on_device((votes[:, None, None] * voters.means).sum(0, True))
+        self.weights = self.on_device(shares)
+        self.source = inputs.source(self.unit, solver.batch, device)
+        self.target = goal.source(self.unit, solver.batch, device) if goal else None
+
+        self.anchor, self.anchor_batch = solver.anchor, solver.batch // 8
+        if self.anchor:
+            sobol = torch.quasirandom.SobolEngine(self.dimension, scramble=False)
+            spots = (sobol.draw(ANCHOR_POINTS).T + torch.from_numpy(self.rng.random(1))).frac()
+            span = self.anchor.high - self.anchor.low
+            self.anchor_points = self.on_device(self.anchor.low + span * spots)
+
+    def on_device(self, values: Tensor) -> Tensor:
+        return values.to(self.device, torch.float32)
+
+    def mix(self, pushed: Batch, step: int) -> Batch:
+        """One batch (1, D, B) from the weighted mixture of the push-forwards."""
+        slots = torch.arange(pushed.masses.shape[1], device=self.device)
+        turns = (slots * GOLDEN + step * 2**0.5 % 1).frac()
+        owners = torch.searchsorted(self.weights.cumsum(0)[:-1], turns, right=True)
+        masses = pushed.masses[owners, slots]
+        return Batch(pushed.points[owners, :, slots].T[None], masses[None] / masses.sum())
+
+    def mean(self, values: Tensor) -> Tensor:
+        """The weighted mean of (N, D, B) over the clouds, as (1, D, B)."""
+        return (self.weights[:, None, None] * values).sum(0, keepdim=True)
+
+    def anchors(self, step: int) -> tuple[Batch, Batch] | None:
+        """The same few anchor points, in the clouds' coordinates and in the center's."""
+        if not self.anchor:
+            return None
+        first = step % max(1, ANCHOR_POINTS // self.anchor_batch) * self.anchor_batch
+        points = self.anchor_points[:, first : first + self.anchor_batch]
+        centered = ((points - self.center_mean) / self.unit).expand(self.count, -1, -1)
+        return (
+            evenly_weighted((points - self.means) / self.unit, self.anchor.mass),
+            evenly_weighted(centered, self.anchor.mass),
+        )

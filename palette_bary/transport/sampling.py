@@ -1,0 +1,141 @@
+"""Batches of points from fixed clouds and from samplers, shaped (cloud, D, point)."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
+
+from palette_bary.errors import UsageError
+from palette_bary.transport.ordering import thin
+
+Sampler = Callable[[int, np.random.Generator], ArrayLike]
+"""Given a count and a generator, returns that many fresh points as (count, D)."""
+
+POOL = 1 << 15
+CELL = 32
+GOLDEN = (5**0.5 - 1) / 2
+
+
+class Batch(NamedTuple):
+    points: Tensor  # (N, D, B)
+    masses: Tensor  # (N, B), and each row sums to 1
+
+    def joined(self, other: "Batch", sign: float = 1.0) -> "Batch":
+        points = torch.cat([self.points, other.points], 2)
+        return Batch(points, torch.cat([self.masses, sign * other.masses], 1))
+
+    def thinned(self, count: int, turn: int) -> "Batch":
+        """About `count` evenly spaced points. Each turn takes different ones."""
+        stride = max(1, self.masses.shape[1] // count)
+        part = slice(turn % stride, None, stride)
+        return Batch(self.points[..., part], self.masses[:, part] * stride)
+
+
+def evenly_weighted(points: Tensor, mass: float = 1.0) -> Batch:
+    return Batch(points, torch.full_like(points[:, 0], mass / points.shape[2]))
+
+
+def checked_points(values: ArrayLike) -> NDArray[np.float32]:
+    points = np.asarray(values, dtype=np.float32)
+    if points.ndim != 2 or not points.size:
+        raise UsageError(f"a point cloud must have the shape (count, D), not {points.shape}")
+    if not np.isfinite(points).all():
+        raise UsageError("a point cloud must not hold NaN or infinity")
+    return points
+
+
+class Source(Protocol):
+    def draw(self, step: int) -> Batch:
+        """The training batch for a step."""
+
+    def even(self, count: int) -> Tensor:
+        """(N, D, count) points of equal mass."""
+
+
+class FixedClouds:
+    """Stratified batches that never leave the device.
+
+    Sparse regions are drawn more often and weighted down to match, because the tails carry most
+    of the noise in a transport gradient.
+    """
+
+    def __init__(self, pools: Tensor, batch: int, rng: np.random.Generator) -> None:
+        """`pools` is (N, D, a multiple of CELL), sorted by `ordering.along_curve`."""
+        self.pools = pools
+        cells = pools.unflatten(2, (-1, CELL))
+        radius = (cells - cells.mean(3, keepdim=True)).square().mean(3).sum(1).sqrt()
+        odds = (radius + 0.01).sqrt().repeat_interleave(CELL, 1)
+        self.masses = 1 / odds
+        self.ends = (odds * (batch / odds.sum(1, keepdim=True))).cumsum(1)[:, :-1].contiguous()
+        self.slots = torch.arange(batch, device=pools.device).expand(len(pools), -1)
+        self.phases = torch.from_numpy(rng.random(batch, dtype=np.float32)).to(pools.device)
+
+    def draw(self, step: int) -> Batch:
+        # Golden-ratio offsets spread each stratum's picks evenly over the steps as well.
+        places = self.slots + (self.phases + step * GOLDEN % 1).frac()
+        picks = torch.searchsorted(self.ends, places)
+        masses = self.masses.gather(1, picks)
+        points = self.pools.gather(2, picks[:, None].expand(-1, self.pools.shape[1], -1))
+        return Batch(points, masses / masses.sum(1, keepdim=True))
+
+    def even(self, count: int) -> Tensor:
+        places = (torch.arange(count, device=self.pools.device) + 0.5) / count
+        return self.pools[..., (places * self.pools.shape[2]).long()]
+
+
+class FreshSamples:
+    """New points at every step, from samplers that run on the host."""
+
+    def __init__(self, sample: Callable[[int], Tensor], batch: int) -> None:
+        self.sample, self.batch = sample, batch
+
+    def draw(self, step: int) -> Batch:
+        return evenly_weighted(self.sample(self.batch))
+
+    def even(self, count: int) -> Tensor:
+        return self.sample(count)
+
+
+class Distributions:
+    """The caller's clouds or samplers, with their means (N, D, 1) and covariances (N, D, D)."""
+
+    def __init__(self, inputs: Sequence[ArrayLike | Sampler], rng: np.random.Generator) -> None:
+        self.rng = rng
+        self.inputs = [item if callable(item) else checked_points(item) for item in inputs]
+        means, covariances = [], []
+        for item in self.inputs:
+            cloud = checked_points(item(8 * POOL, rng)) if callable(item) else item
+            points = torch.tensor(cloud).T.double().contiguous()
+            means.append(points.mean(1, keepdim=True))
+            points -= means[-1]
+            covariances.append(points @ points.T / len(cloud))
+        if len(dimensions := {len(mean) for mean in means}) > 1:
+            raise UsageError(f"the clouds must have one dimension, not {sorted(dimensions)}")
+        self.means, self.covariances = torch.stack(means), torch.stack(covariances)
+
+    def source(self, unit: float, batch: int, device: torch.device) -> Source:
+        """Batches of the centered points, in multiples of `unit`."""
+        means = self.means.float()
+
+        def scaled(clouds: list[NDArray[np.float32]]) -> Tensor:
+            points = torch.from_numpy(np.stack(clouds)).mT.contiguous()
+            return ((points - means) / unit).to(device)
+
+        def fresh(count: int) -> Tensor:
+            return scaled(
+                [
+                    checked_points(item(count, self.rng))
+                    if callable(item)
+                    else self.rng.choice(item, count)
+                    for item in self.inputs
+                ]
+            )
+
+        fixed = [item for item in self.inputs if not callable(item)]
+        if len(fixed) < len(self.inputs):
+            return FreshSamples(fresh, batch)
+        size = POOL * min(8, -(-max(map(len, fixed)) // POOL))
+        return FixedClouds(scaled([thin(cloud, size) for cloud in fixed]), batch, self.rng)

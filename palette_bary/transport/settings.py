@@ -1,0 +1,91 @@
+"""How a fit is configured."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from palette_bary.errors import UsageError
+
+
+@dataclass(frozen=True)
+class DefaultMethod:
+    """One-layer ICNN pairs with a bounded slope, trained by damped Gauss-Newton steps.
+
+    Attributes:
+        max_slope: The most that a map onto the barycenter may stretch any direction.
+        groups, units: Each conjugate potential has `groups` log-sum-exps of `units` terms.
+        start: Begin at the closed-form Gaussian maps, or at the identity.
+        rate: The share of a full Gauss-Newton step that is taken.
+        newton_steps: Corrections to each forward guess during training.
+    """
+
+    max_slope: float = 10.0
+    groups: int = 8
+    units: int = 8
+    start: Literal["gaussian", "identity"] = "gaussian"
+    rate: float = 0.5
+    newton_steps: int = 2
+
+    def __post_init__(self) -> None:
+        if not self.max_slope > 1:
+            raise UsageError(f"max_slope must be above 1, not {self.max_slope}")
+        if self.groups < 1 or self.units < 2:
+            raise UsageError("groups must be at least 1, and units at least 2")
+        if self.start not in ("gaussian", "identity"):
+            raise UsageError(f"start must be gaussian or identity, not {self.start!r}")
+
+
+@dataclass(frozen=True)
+class PaperMethod:
+    """The dense ICNNs and the objective of Korotin et al. 2021, with their settings.
+
+    Attributes:
+        cycle_weight: The paper's lambda.
+        congruence_weight: The paper's tau.
+        pretraining_steps: Steps that fit every network to the identity first.
+    """
+
+    cycle_weight: float = 10.0
+    congruence_weight: float = 5.0
+    rate: float = 1e-3
+    pretraining_steps: int = 1000
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A little mass, uniform over the cube [low, high]^D, that the maps try to leave in place.
+
+    It decides what a map does where its cloud has no points.
+    """
+
+    low: float = 0.0
+    high: float = 1.0
+    mass: float = 1e-3
+
+
+@dataclass(frozen=True)
+class Solver:
+    """A method and its budget.
+
+    Attributes:
+        steps: The most training steps to take. With 0, the result is the method's start.
+        batch: Points per cloud and step.
+        tolerance: Wind down early once the push-forwards are this close, as a sliced
+            Wasserstein distance in the data's units.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+    """
+
+    method: DefaultMethod | PaperMethod = field(default_factory=DefaultMethod)
+    steps: int = 400
+    batch: int = 1024
+    tolerance: float = 0.0
+    anchor: Anchor | None = None
+    seed: int = 0
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self.steps < 0 or self.seed < 0:
+            raise UsageError("steps and seed must not be negative")
+        if self.batch < 32:
+            raise UsageError(f"batch must be at least 32, not {self.batch}")
+        if self.anchor and isinstance(self.method, PaperMethod):
+            raise UsageError("the paper's method takes no anchor")
