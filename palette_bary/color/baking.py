@@ -1,0 +1,71 @@
+"""Bakes a map on the working space into one LUT on a file's own values."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palette_bary.color.arrays import ColorMap, Colors
+from palette_bary.color.look import Look
+from palette_bary.color.lut import Lut, grid
+from palette_bary.color.spaces import ColorSpace
+
+SIZE = 65
+SHAPER_GAMMA = 2.4
+# Nodes may overshoot by a cell's worth, since a clip that is baked in bends the cells next to it.
+OVERSHOOT = 0.07
+
+
+@lru_cache(4)
+def nodes_of(space: ColorSpace) -> tuple[Colors | None, Colors, Colors]:
+    """The shaper curves if the space needs them, the nodes' colors, and their round-trip error."""
+    curves, stored = None, grid(SIZE)
+    if space.is_linear:
+        ramp = np.linspace(0, 1, 1 << 16, dtype=np.float32) ** (1 / SHAPER_GAMMA)
+        curves, stored = ramp[:, None].repeat(3, 1), stored**SHAPER_GAMMA
+    working = space.to_working(stored)
+    return curves, working, space.from_working(working) - stored
+
+
+def doubled(coarse: Colors) -> Colors:
+    """Trilinear interpolation from n nodes per axis to 2n - 1."""
+    fine = np.empty((*(2 * size - 1 for size in coarse.shape[:3]), 3), np.float32)
+    fine[::2, ::2, ::2] = coarse
+    fine[::2, ::2, 1::2] = (coarse[:, :, 1:] + coarse[:, :, :-1]) / 2
+    fine[::2, 1::2] = (fine[::2, :-1:2] + fine[::2, 2::2]) / 2
+    fine[1::2] = (fine[:-1:2] + fine[2::2]) / 2
+    return fine
+
+
+def nodes_near(places: Colors) -> NDArray[np.bool_]:
+    """The corners of every cell that holds one of the places, and the nodes next to those."""
+    near = np.zeros((SIZE,) * 3, bool)
+    near[*(places.clip(0, 1) * (SIZE - 1)).astype(np.intp).T] = True
+    for axis in range(3):
+        view = np.moveaxis(near, axis, 0)
+        view[1:] |= view[:-1]
+        view[1:] |= view[:-1]
+        view[:-1] |= view[1:]
+    return near
+
+
+def bake(color_map: ColorMap, look: Look, space: ColorSpace, palette: Colors) -> Lut:
+    """The map is evaluated at every node near the palette, and at every second node elsewhere."""
+    curves, old, round_trip = nodes_of(space)
+    places = space.from_working(palette).clip(0, 1)
+    exact = nodes_near(places if curves is None else places ** (1 / SHAPER_GAMMA))
+    exact[::2, ::2, ::2] = False
+    coarse = old[::2, ::2, ::2]
+    new = old + doubled(color_map(coarse.reshape(-1, 3)).reshape(coarse.shape) - coarse)
+    new[exact] = color_map(old[exact])
+    if look.only:
+        # What the file can't hold must not count toward the lightness or the hue that is used.
+        new = space.to_working(space.from_working(new).clip(0, 1))
+    table = space.from_working(look.applied(old, new)) - round_trip
+    return Lut(table.clip(-OVERSHOOT, 1 + OVERSHOOT), curves=curves)
+
+
+def bake_conversion(space: ColorSpace) -> Lut:
+    """From the space's values to sRGB's."""
+    curves, working, _ = nodes_of(space)
+    return Lut(working, curves=curves)

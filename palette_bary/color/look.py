@@ -1,0 +1,61 @@
+"""How much of a fitted map is used: strength, color or tone only, and kept whites and blacks."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palette_bary.color.arrays import LEVELS, Colors
+from palette_bary.color.spaces import encode, linearize
+
+# A color is kept when every channel is past the first level, and free when one is past the second.
+WHITE_FADE = (232, 200)
+BLACK_FADE = (20, 52)
+
+
+def free_share(colors: Colors, keep: Collection[str]) -> NDArray[np.float32]:
+    """0 for a color that is kept, rising smoothly to 1 for one that is free to change."""
+    red, green, blue = np.moveaxis(colors, -1, 0)
+    share = np.ones_like(red)
+    for end, pick, (kept, free) in (
+        ("white", np.minimum, WHITE_FADE),
+        ("black", np.maximum, BLACK_FADE),
+    ):
+        if end in keep:
+            ramp = ((pick(pick(red, green), blue) * LEVELS - kept) / (free - kept)).clip(0, 1)
+            share *= ramp * ramp * (3 - 2 * ramp)
+    return share
+
+
+def with_lightness(colors: Colors, source: Colors) -> Colors:
+    """The a* and b* of `colors` at the L* of `source`."""
+    # scikit-image's own conversions clip to sRGB, so only its constants serve here.
+    from skimage.color.colorconv import xyz_from_rgb
+
+    to_xyz = (xyz_from_rgb / xyz_from_rgb.sum(1, keepdims=True)).astype(np.float32)
+    knee = 6 / 29
+
+    def compressed(rgb: Colors) -> Colors:
+        xyz = linearize(rgb) @ to_xyz.T
+        return np.where(xyz > knee**3, np.cbrt(xyz), xyz / (3 * knee**2) + 4 / 29)
+
+    # a* and b* are differences between these three, so moving them together changes only L*.
+    parts = compressed(colors)
+    parts += (compressed(source) - parts)[..., 1:2]
+    xyz = np.where(parts > knee, parts * parts * parts, 3 * knee**2 * (parts - 4 / 29))
+    return encode(xyz @ np.linalg.inv(to_xyz).T)
+
+
+@dataclass(frozen=True)
+class Look:
+    strength: float = 1.0
+    only: str | None = None
+    keep: Collection[str] = ()
+
+    def applied(self, old: Colors, new: Colors) -> Colors:
+        if self.only:
+            new = with_lightness(new, old) if self.only == "color" else with_lightness(old, new)
+        if self.keep:
+            return old + (new - old) * (self.strength * free_share(old, self.keep))[..., None]
+        return new if self.strength == 1 else old + (new - old) * np.float32(self.strength)

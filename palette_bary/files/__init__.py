@@ -1,0 +1,1 @@
+"""Reading and writing images and LUTs, finding inputs, and planning outputs."""

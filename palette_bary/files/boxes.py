@@ -1,0 +1,71 @@
+"""The few facts that the AVIF decoders don't report, read from the file's boxes."""
+
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Properties(NamedTuple):
+    cicp: tuple[int, int] | None  # Primaries and transfer curve.
+    bits: int
+    has_gain_map: bool
+
+
+def boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    at = 0
+    while at + 8 <= len(data):
+        size, kind = struct.unpack_from(">I4s", data, at)
+        start = at + 8
+        if size == 1:
+            size, start = int.from_bytes(data[start : start + 8]), start + 8
+        end = at + size if size >= 8 else len(data)
+        yield kind, b"" if kind == b"mdat" else data[start:end]
+        at = end
+
+
+def primary_properties(data: bytes) -> Properties:
+    top = dict(boxes(data))
+    meta = dict(boxes(top.get(b"meta", b"")[4:]))
+    groups = dict(boxes(meta.get(b"iprp", b"")))
+    every = list(boxes(groups.get(b"ipco", b"")))
+    own = [
+        every[index - 1]
+        for index in associated(
+            groups.get(b"ipma", bytes(8)), int.from_bytes(meta.get(b"pitm", b"")[4:])
+        )
+        if index
+    ]
+    cicp = next(
+        (
+            struct.unpack_from(">2H", body, 4)
+            for kind, body in own
+            if kind == b"colr" and body[:4] == b"nclx"
+        ),
+        None,
+    )
+    depths = [body[5] for kind, body in own if kind == b"pixi"]
+    depths += [
+        8 + 2 * (body[2] >> 6 & 1) + 2 * (body[2] >> 5 & 1)
+        for kind, body in own + every
+        if kind == b"av1C"
+    ]
+    has_gain_map = b"tmap" in top[b"ftyp"] or any(
+        kind == b"auxC" and b"gainmap" in body for kind, body in every
+    )
+    return Properties(cicp, depths[0] if depths else 8, has_gain_map)
+
+
+def associated(table: bytes, item: int) -> list[int]:
+    """The item's property numbers, from an ipma box."""
+    id_size, index_size, at = 4 if table[0] else 2, 1 + (table[3] & 1), 8
+    while at + id_size < len(table):
+        start = at + id_size + 1
+        end = start + table[start - 1] * index_size
+        if int.from_bytes(table[at : start - 1]) == item:
+            mask = (1 << 8 * index_size - 1) - 1  # The top bit only marks a property as essential.
+            return [
+                int.from_bytes(table[place : place + index_size]) & mask
+                for place in range(start, end, index_size)
+            ]
+        at = end
+    return []

@@ -1,0 +1,127 @@
+""".cube LUTs, in Adobe's dialect (DOMAIN_MIN) and Resolve's (INPUT_RANGE, 1-D shaper)."""
+
+import math
+import re
+
+import numpy as np
+
+from palette_bary.color.arrays import Colors
+from palette_bary.color.lut import UNIT, Lut, Range
+from palette_bary.errors import FileError
+
+LARGEST_SIZE = 129  # The most that OpenColorIO applies.
+LARGEST_CURVE = 65536
+LARGEST_FILE = 200 << 20
+KEYWORD_VALUES = {
+    "LUT_1D_SIZE": 1,
+    "LUT_3D_SIZE": 1,
+    "DOMAIN_MIN": 3,
+    "DOMAIN_MAX": 3,
+    "LUT_1D_INPUT_RANGE": 2,
+    "LUT_3D_INPUT_RANGE": 2,
+}
+
+
+def write(table: Colors, title: str) -> bytes:
+    """Plain ASCII with no range keywords, which every editor reads."""
+    safe_title = re.sub(r"[^\w .,()+-]", "_", title, flags=re.ASCII)[:200]
+    # Fixed-width digits are laid out as an array, which is far faster than formatting each row.
+    values = table.transpose(2, 1, 0, 3).reshape(-1, 3, 1)
+    millionths = np.rint(np.abs(values).clip(0, 9.99) * 1e6).astype(np.int32)
+    text = np.full((len(values), 3, 10), ord(" "), np.uint8)
+    text[..., [1, 3, 4, 5, 6, 7, 8]] = millionths // 10 ** np.arange(
+        6, -1, -1, dtype=np.int32
+    ) % 10 + ord("0")
+    text[..., :1], text[..., 2], text[:, 2, 9] = (
+        np.where(values < 0, ord("-"), 0),
+        ord("."),
+        ord("\n"),
+    )
+    return f'TITLE "{safe_title}"\nLUT_3D_SIZE {len(table)}\n'.encode() + text[text != 0].tobytes()
+
+
+def numbers(words: list[str], count: int, line: int) -> list[float]:
+    try:
+        values = [float(word) for word in words]
+    except ValueError:
+        values = []
+    if len(values) != count or not all(abs(value) < 1e37 for value in values):
+        text = " ".join(words)[:60]
+        hint = " (use a decimal point, and spaces between numbers)" if "," in text else ""
+        raise FileError(f"line {line}: expected {count} finite number(s), not {text!r}{hint}")
+    return values
+
+
+def read(data: bytes) -> Lut:
+    if b"\0" in data[:64]:
+        raise FileError("it is not a .cube file in ASCII or UTF-8, nor a Hald image")
+    lines = [
+        line.decode(errors="replace") for line in data.removeprefix(b"\xef\xbb\xbf").splitlines()
+    ]
+    header: dict[str, list[float]] = {}
+    first = len(lines)
+    for number, line in enumerate(lines):
+        keyword, *words = line.partition("#")[0].split() or ["TITLE"]
+        keyword = keyword.upper()
+        if not keyword[0].isalpha():
+            first = number
+            break
+        if keyword in header:
+            raise FileError(f"line {number + 1}: {keyword} is given twice")
+        if keyword in KEYWORD_VALUES:
+            header[keyword] = numbers(words, KEYWORD_VALUES[keyword], number + 1)
+        elif keyword in ("LUT_IN_VIDEO_RANGE", "LUT_OUT_VIDEO_RANGE"):
+            raise FileError(
+                f"line {number + 1}: {keyword} is not supported; export a full-range LUT"
+            )
+        elif keyword != "TITLE":
+            raise FileError(f"line {number + 1}: {keyword[:40]!r} is not a .cube keyword")
+    length, size = (
+        size_in(header, "LUT_1D_SIZE", LARGEST_CURVE),
+        size_in(header, "LUT_3D_SIZE", LARGEST_SIZE),
+    )
+    if not length and not size:
+        raise FileError("it has no LUT_3D_SIZE or LUT_1D_SIZE line before its table")
+    rows = rows_in(lines, first)
+    if len(rows) != length + size**3:
+        raise FileError(f"its size calls for {length + size**3} rows, but it has {len(rows)}")
+    table = rows[length:].reshape(size, size, size, 3).transpose(2, 1, 0, 3) if size else None
+    domain = tuple(header.get("DOMAIN_MIN", UNIT[0])), tuple(header.get("DOMAIN_MAX", UNIT[1]))
+    table_range = range_in(header, "LUT_3D_INPUT_RANGE", UNIT if length else domain)
+    return Lut(
+        table,
+        table_range,
+        rows[:length] if length else None,
+        range_in(header, "LUT_1D_INPUT_RANGE", domain),
+    )
+
+
+def rows_in(lines: list[str], first: int) -> Colors:
+    try:
+        rows = np.loadtxt(lines[first:] or ["0"], np.float32, ndmin=2)
+        if rows.shape[1] == 3 and np.isfinite(rows).all():
+            return rows
+    except ValueError:
+        pass
+    # Only a bad table gets here, to be read slowly for the number of the line at fault.
+    split = (
+        (line.partition("#")[0].split(), number)
+        for number, line in enumerate(lines[first:], first + 1)
+    )
+    return np.array([numbers(words, 3, number) for words, number in split if words], np.float32)
+
+
+def size_in(header: dict[str, list[float]], keyword: str, largest: int) -> int:
+    if keyword not in header:
+        return 0
+    size = header[keyword][0]
+    if size != math.floor(size) or not 2 <= size <= largest:
+        raise FileError(f"{keyword} must be a whole number from 2 to {largest}, not {size:g}")
+    return int(size)
+
+
+def range_in(header: dict[str, list[float]], keyword: str, default: Range) -> Range:
+    low, high = ((value,) * 3 for value in header[keyword]) if keyword in header else default
+    if not all(first < last for first, last in zip(low, high, strict=True)):
+        raise FileError("its input range must rise from the first value to the second")
+    return low, high

@@ -1,0 +1,147 @@
+"""TIFF directories, which EXIF is made of, read and written without reinterpreting any value."""
+
+import struct
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from palette_bary.errors import FileError
+
+Order = Literal["little", "big"]
+
+PREFIX = b"Exif\0\0"
+BYTE, SHORT, LONG, UNDEFINED = 1, 3, 4, 7
+TYPE_SIZES = {
+    1: 1,
+    2: 1,
+    3: 2,
+    4: 4,
+    5: 8,
+    6: 1,
+    7: 1,
+    8: 2,
+    9: 4,
+    10: 8,
+    11: 4,
+    12: 8,
+    13: 4,
+    129: 1,
+}
+ORIENTATION, EXIF_IFD, GPS_IFD, INTEROP_IFD, MAKER_NOTE = 274, 34665, 34853, 40965, 37500
+STRIP_OFFSETS, STRIP_SIZES = 273, 279
+
+
+class Entry(NamedTuple):
+    type: int
+    data: bytes
+    offset: int = 0  # Where the data was found.
+
+
+@dataclass
+class Directory:
+    order: Order
+    entries: dict[int, Entry] = field(default_factory=dict)
+    children: dict[int, "Directory"] = field(default_factory=dict)
+    next_offset: int = 0
+
+    def numbers(self, tag: int) -> list[int]:
+        kind, data, _ = self.entries.get(tag, Entry(BYTE, b""))
+        size = TYPE_SIZES[kind]
+        return [
+            int.from_bytes(data[at : at + size], self.order) for at in range(0, len(data), size)
+        ]
+
+    def packed(self, offset: int) -> bytes:
+        """This directory and all that it points to, for a place at the even `offset`."""
+        tags = sorted({*self.entries, *self.children})
+        table, values = [len(tags).to_bytes(2, self.order)], bytearray()
+        for tag in tags:
+            place = offset + 6 + 12 * len(tags) + len(values)
+            if tag in self.children:
+                kind, count, data = LONG, 1, self.children[tag].packed(place)
+            else:
+                kind, data, _ = self.entries[tag]
+                count = len(data) // TYPE_SIZES[kind]
+            if len(data) > 4:
+                values += data + bytes(len(data) % 2)
+                data = place.to_bytes(4, self.order)
+            table.append(struct.pack(sign(self.order) + "HHI4s", tag, kind, count, data))
+        return b"".join([*table, bytes(4), values])
+
+    def blob(self) -> bytes:
+        return (b"II*\0\x08\0\0\0" if self.order == "little" else b"MM\0*\0\0\0\x08") + self.packed(
+            8
+        )
+
+
+def sign(order: Order) -> str:
+    return "<" if order == "little" else ">"
+
+
+def parse(data: bytes, offset: int | None = None, depth: int = 0) -> Directory:
+    """The first directory of a TIFF, BigTIFF or EXIF block. Entries that are broken are left out."""
+    if data[:2] not in (b"II", b"MM"):
+        raise FileError("its EXIF data is damaged")
+    order: Order = "little" if data[:2] == b"II" else "big"
+
+    def number(at: int, size: int) -> int:
+        return int.from_bytes(data[at : at + size], order)
+
+    word, count_size = (8, 8) if number(2, 2) == 43 else (4, 2)
+    start = number(word, word) if offset is None else offset
+    entry_size, first = 4 + 2 * word, start + count_size
+    end = first + entry_size * min(number(start, count_size), 4096)
+    directory, budget = Directory(order, next_offset=number(end, word)), len(data)
+    for at in range(first, min(end, len(data) - entry_size + 1), entry_size):
+        tag, kind, place = number(at, 2), number(at + 2, 2), at + 4 + word
+        if tag in ((EXIF_IFD, GPS_IFD), (INTEROP_IFD,), ())[depth]:
+            if tag not in directory.children:
+                directory.children[tag] = parse(
+                    data, number(place, TYPE_SIZES.get(kind, 8)), depth + 1
+                )
+        elif kind in TYPE_SIZES:
+            size = TYPE_SIZES[kind] * number(at + 4, word)
+            place = place if size <= word else number(place, word)
+            if place + size <= len(data) and size <= budget:
+                directory.entries[tag] = Entry(kind, data[place : place + size], place)
+                budget -= size
+    return directory
+
+
+def orientation(blob: bytes) -> int:
+    with suppress(FileError):
+        for value in parse(blob).numbers(ORIENTATION):
+            return value if 1 <= value <= 8 else 1
+    return 1
+
+
+def with_orientation(blob: bytes | None, value: int) -> bytes | None:
+    """Patched in place where the tag exists, so that MakerNote offsets stay right."""
+    if blob and orientation(blob) == value or not blob and value == 1:
+        return blob
+    directory = parse(blob) if blob else Directory("big")
+    if blob and (entry := directory.entries.get(ORIENTATION)):
+        new = value.to_bytes(TYPE_SIZES[entry.type], directory.order)
+        return blob[: entry.offset] + new + blob[entry.offset + len(new) :]
+    directory.entries[ORIENTATION] = Entry(SHORT, value.to_bytes(2, directory.order))
+    return directory.blob()
+
+
+def signals_adobe_rgb(blob: bytes) -> bool:
+    """Cameras set to Adobe RGB embed no profile. They write R03 as the interoperability index."""
+    with suppress(FileError, KeyError):
+        return parse(blob).children[EXIF_IFD].children[INTEROP_IFD].entries[1].data[:3] == b"R03"
+    return False
+
+
+def without_raw_thumbnail(blob: bytes) -> bytes:
+    """Blank an uncompressed thumbnail, which can't be renewed the way a JPEG one is."""
+    result = bytearray(blob)
+    with suppress(FileError):
+        if offset := parse(blob).next_offset:
+            second = parse(blob, offset)
+            for at, size in zip(
+                second.numbers(STRIP_OFFSETS), second.numbers(STRIP_SIZES), strict=False
+            ):
+                result[at : at + size] = bytes(len(blob[at : at + size]))
+    return bytes(result)

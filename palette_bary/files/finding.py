@@ -1,0 +1,112 @@
+"""Turns files, directories and glob patterns into a list of images."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from palette_bary.errors import UsageError
+from palette_bary.files.formats import is_image
+
+MAGIC = re.compile(r"[*?[]")
+
+
+class Found(NamedTuple):
+    path: Path
+    name: Path  # Its place under the output directory.
+    group: int  # The input that it came from.
+
+
+@dataclass
+class Inputs:
+    images: list[Found] = field(default_factory=list)
+    non_images: int = 0
+
+
+def natural_key(path: Path) -> tuple[list[list[str | int]], str]:
+    """Sorts frame2 before frame10."""
+    split = (re.split(r"(\d+)", part.casefold()) for part in path.parts)
+    return [
+        [int(word) if index % 2 else word for index, word in enumerate(words)] for words in split
+    ], str(path)
+
+
+def find(
+    inputs: Sequence[str | os.PathLike[str]],
+    recursive: bool,
+    output: Path | None = None,
+    passed_over: Sequence[Path] = (),
+) -> Inputs:
+    """Inputs keep their order; each directory's or pattern's files are in natural order."""
+    if not inputs:
+        raise UsageError("no inputs were given")
+    if any(not os.fspath(item) for item in inputs):
+        raise UsageError("an input is an empty string")
+    paths, result = [Path(item) for item in inputs], Inputs()
+    several_directories = sum(map(os.path.isdir, paths)) > 1
+    for group, path in enumerate(paths):
+        if os.path.isfile(path):
+            result.images.append(Found(path, Path(path.name), group))
+            continue
+        if os.path.isdir(path):
+            root, files = path, list(walk(path, recursive, output))
+        elif os.path.exists(path):
+            raise UsageError(f"{path} is not a regular file")
+        else:
+            root, files = expand(path, recursive, output)
+        prefix = Path(
+            os.path.basename(os.path.abspath(path)) if several_directories and root == path else ""
+        )
+        for skipped in passed_over:
+            files = [file for file in files if os.path.abspath(file) != os.path.abspath(skipped)]
+        images = sorted(filter(is_image, files), key=natural_key)
+        if not images:
+            hint = "" if recursive else " (-r looks in subdirectories too)"
+            raise UsageError(f"there are no images in {path}{hint}")
+        result.non_images += len(files) - len(images)
+        for image in images:
+            inside = [part for part in image.relative_to(root).parts if part != ".."]
+            result.images.append(Found(image, prefix.joinpath(*inside), group))
+    return result
+
+
+def walk(directory: Path, recursive: bool, output: Path | None) -> Iterator[Path]:
+    """Links to directories are not followed, so there are no loops."""
+    try:
+        entries = [entry for entry in os.scandir(directory) if not entry.name.startswith(".")]
+    except OSError as error:
+        raise UsageError(f"can't read {directory}: {error.strerror}") from error
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            if recursive and not (output and output.is_dir() and output.samefile(entry)):
+                yield from walk(Path(entry), recursive, output)
+        elif os.path.isfile(entry) or not os.path.exists(entry):  # A broken link fails by name.
+            yield Path(entry)
+
+
+def expand(pattern: Path, recursive: bool, output: Path | None) -> tuple[Path, list[Path]]:
+    """The directory that a pattern starts in, and the files that it matches."""
+    if not MAGIC.search(str(pattern)):
+        raise UsageError(f"{pattern} doesn't exist")
+    # A directory that exists is taken literally, even with brackets in its name.
+    leading = takewhile(os.path.isdir, reversed(pattern.parents))
+    root = [Path(), *leading][-1]
+    files: dict[Path, None] = {}
+    for name in glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True):
+        match = root / name
+        if (
+            output
+            and match.resolve().is_relative_to(output.resolve())
+            and not root.resolve().is_relative_to(output.resolve())
+        ):
+            continue
+        files |= dict.fromkeys(
+            walk(match, recursive, output) if match.is_dir() else [match] * match.is_file()
+        )
+    if not files:
+        raise UsageError(f"{pattern} doesn't exist, and matches no files")
+    return root, list(files)

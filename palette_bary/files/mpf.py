@@ -1,0 +1,73 @@
+"""The Multi-Picture Format index, by which a JPEG carries previews, gain maps and other views."""
+
+import struct
+from typing import NamedTuple
+
+from palette_bary.errors import FileError
+from palette_bary.files import exif, segments, thumbnails
+from palette_bary.files.picture import Picture
+from palette_bary.files.segments import Segment
+
+PREFIX = b"MPF\0"
+ENTRIES = 0xB002
+PREVIEW_CLASS = 1
+GAIN_MAP_SIGNS = (b"hdr-gain-map", b"HDRGainMap", b"hdrgainmap", b"urn:iso:std:iso:ts:21496")
+
+
+class Companions(NamedTuple):
+    """The images after the first, each with whether it is a preview, and where they end."""
+
+    images: list[tuple[bytes, bool]]
+    end: int
+
+
+def read(index: Segment, data: bytes) -> Companions:
+    directory = exif.parse(index.payload[len(PREFIX) :])
+    table = directory.entries.get(ENTRIES, exif.Entry(0, b"")).data
+    if not table or len(table) % 16 or len(table) > 16 * 64:
+        raise FileError("its multi-picture index is damaged")
+    images, end = [], 0
+    for kind, size, offset, _ in list(struct.iter_unpack(exif.sign(directory.order) + "4I", table))[
+        1:
+    ]:
+        start = index.offset + len(PREFIX) + offset
+        image = data[start : start + size]
+        if len(image) < size or not image.startswith(segments.START):
+            raise FileError("its multi-picture index points to missing images")
+        images.append((image, kind >> 16 & 0xFF == PREVIEW_CLASS))
+        end = max(end, start + size)
+    return Companions(images, end)
+
+
+def is_another_view(image: bytes, is_preview: bool) -> bool:
+    """Whether the image shows the scene in color, as a stereo pair's second half does."""
+    is_map = len(segments.parse(image).sampling) == 1 or any(
+        sign in image for sign in GAIN_MAP_SIGNS
+    )
+    return not is_preview and not is_map
+
+
+def renewed(companions: Companions, picture: Picture) -> list[bytes]:
+    images = []
+    for image, is_preview in companions.images:
+        if is_preview and picture.changed:
+            old = segments.parse(image)
+            kept = b"".join(part.packed() for part in old.metadata if part.marker != segments.APP14)
+            new = segments.parse(thumbnails.preview(picture, old.width, old.height))
+            image = segments.START + kept + new.coding
+        images.append(image)
+    return images
+
+
+def reindexed(index: Segment, offset: int, first_size: int, images: list[bytes]) -> Segment:
+    """The index for a file in which its payload is at `offset`, and `images` follow the first."""
+    directory = exif.parse(index.payload[len(PREFIX) :])
+    payload, at = bytearray(index.payload), len(PREFIX) + directory.entries[ENTRIES].offset
+    start = 0
+    for number, size in enumerate([first_size, *map(len, images)]):
+        relative = start and start - offset - len(PREFIX)
+        struct.pack_into(
+            exif.sign(directory.order) + "2I", payload, at + 16 * number + 4, size, relative
+        )
+        start += size
+    return Segment(index.marker, bytes(payload))

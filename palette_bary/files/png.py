@@ -1,0 +1,125 @@
+"""PNG at every depth, indexed and animated too. Ancillary chunks are carried over as bytes."""
+
+import io
+import struct
+from dataclasses import replace
+from fractions import Fraction
+from typing import BinaryIO, NamedTuple
+
+import imagecodecs
+import numpy as np
+from PIL.PngImagePlugin import PngImageFile
+
+from palette_bary.color.arrays import Pixels
+from palette_bary.errors import FileError
+from palette_bary.files import chunks, pillow_frames, png_metadata
+from palette_bary.files.chunks import Chunk
+from palette_bary.files.picture import Metadata, Picture, with_channels
+
+PIXELS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT"}
+# These describe the old colors, or the old pixel data's layout.
+STALE = {
+    b"bKGD": "background color",
+    b"sBIT": "significant bits",
+    b"hIST": "histogram",
+    b"sPLT": "suggested palette",
+    b"caBX": "content credentials",
+    b"iDOT": "",
+}
+INDEXED = 3
+
+
+class Native(NamedTuple):
+    chunks: list[Chunk]
+    metadata: Metadata
+
+
+def pixel_count(file: BinaryIO) -> int:
+    width, height = struct.unpack(">16x2I9x", file.read(33))
+    frames = 1
+    while len(head := file.read(12)) == 12 and head[4:8] != b"IDAT":
+        if head[4:8] == b"acTL":
+            frames = max(1, int.from_bytes(head[8:]))
+        file.seek(int.from_bytes(head[:4]), io.SEEK_CUR)
+    return int(width * height * frames)
+
+
+def read(data: bytes) -> Picture:
+    parts = chunks.parse(data)
+    found = dict(parts)
+    metadata, space = png_metadata.read(parts)
+    depth, color_type = found[b"IHDR"][8:10]
+    # The decoders see the pixel chunks alone, so no metadata can upset them or be applied.
+    bare = chunks.packed(part for part in parts if part.kind in PIXELS)
+    picture = Picture("png", [], space, metadata, native=Native(parts, replace(metadata)))
+    if b"acTL" in found:
+        if depth == 16:
+            raise FileError("16-bit animated PNG is not supported; export the frames as files")
+        pillow_frames.load(PngImageFile(io.BytesIO(bare)), picture)
+    else:
+        picture.frames = [with_channels(imagecodecs.png_decode(bare))]
+        picture.has_alpha = picture.frames[0].shape[2] in (2, 4)
+    if color_type == INDEXED:
+        picture.palette = np.frombuffer(found[b"PLTE"], np.uint8).reshape(1, -1, 3).copy()
+    portable = {*PIXELS, *STALE, *png_metadata.COLOR, b"eXIf", b"pHYs"}
+    portable_keys = (png_metadata.XMP_KEY, png_metadata.COMMENT_KEY, *png_metadata.RAW_EXIF_KEYS)
+    for part in parts:
+        if part.kind not in portable and png_metadata.key_of(part) not in portable_keys:
+            picture.native_names.append(
+                "text" if part.kind in png_metadata.TEXT else f"{part.kind.decode()} chunk"
+            )
+    return picture
+
+
+def encode(pixels: Pixels) -> bytes:
+    """Run-length matching is many times faster on photos, but poor on graphics."""
+    rows = pixels[:: max(1, len(pixels) // 16)]
+    if (rows[:, 1:] == rows[:, :-1]).all(2).mean() > 0.6:
+        return bytes(imagecodecs.png_encode(pixels, 4))
+    png = imagecodecs.PNG
+    return bytes(
+        imagecodecs.png_encode(pixels, 1, strategy=png.STRATEGY.RLE, filter=png.FILTER.PAETH)
+    )
+
+
+def pixel_chunks(picture: Picture) -> list[Chunk]:
+    if picture.native and picture.palette is not None:
+        return [
+            Chunk(b"PLTE", picture.palette.tobytes()) if part.kind == b"PLTE" else part
+            for part in picture.native.chunks
+            if part.kind in PIXELS
+        ]
+    frames = [chunks.parse(encode(frame)) for frame in picture.unpadded()]
+    header = frames[0][0]
+    streams = [b"".join(part.data for part in frame if part.kind == b"IDAT") for frame in frames]
+    if not picture.durations:
+        return [header, Chunk(b"IDAT", streams[0])]
+    parts = [header, Chunk(b"acTL", struct.pack(">2I", len(frames), picture.plays))]
+    for number, (stream, duration) in enumerate(zip(streams, picture.durations, strict=True)):
+        delay = Fraction(duration / 1000).limit_denominator(
+            max(1, min(65535, int(65535e3 / max(duration, 1))))
+        )
+        timing = struct.pack(">8x2H2x", delay.numerator, delay.denominator)
+        parts.append(Chunk(b"fcTL", max(0, 2 * number - 1).to_bytes(4) + header.data[:8] + timing))
+        parts.append(
+            Chunk(b"fdAT", (2 * number).to_bytes(4) + stream) if number else Chunk(b"IDAT", stream)
+        )
+    return parts
+
+
+def write(picture: Picture, quality: int | None) -> bytes:
+    header, *body = pixel_chunks(picture)
+    native: Native | None = picture.native
+    if not native:
+        return chunks.packed([header, *png_metadata.new_chunks(picture.metadata), *body])
+    ancillary = (
+        png_metadata.new_chunks(Metadata(exif=picture.metadata.exif)) if picture.stripped else []
+    )
+    for part in native.chunks:
+        if STALE.get(part.kind) and not picture.stripped:
+            picture.notes.append(
+                f"not carried over: its {STALE[part.kind]}, which the new colors outdate"
+            )
+        elif part.kind not in PIXELS and part.kind not in STALE:
+            ancillary += png_metadata.carried(part, picture, native.metadata)
+    return chunks.packed([header, *ancillary, *body])
