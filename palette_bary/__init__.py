@@ -1,0 +1,51 @@
+"""Give a set of images one shared, averaged color palette.
+
+Each name loads its module when it is first used, so importing the package costs almost nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from palette_bary.errors import DivergenceError, FileError, PaletteBaryError, UsageError
+    from palette_bary.jobs.applying import apply
+    from palette_bary.jobs.arrays import average_arrays, deflicker_arrays, match_arrays
+    from palette_bary.jobs.averaging import average
+    from palette_bary.jobs.deflickering import deflicker
+    from palette_bary.jobs.inspecting import inspect
+    from palette_bary.jobs.matching import match
+    from palette_bary.jobs.results import Agreement, FileResult, Report
+    from palette_bary.transport.result import Barycenter
+    from palette_bary.transport.settings import Anchor, DefaultMethod, PaperMethod, Solver
+    from palette_bary.transport.training import barycenter, transport_to
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Agreement", "Anchor", "Barycenter", "DefaultMethod", "DivergenceError", "FileError",
+    "FileResult", "PaletteBaryError", "PaperMethod", "Report", "Solver", "UsageError", "apply",
+    "average", "average_arrays", "barycenter", "deflicker", "deflicker_arrays", "inspect", "match",
+    "match_arrays", "transport_to",
+]  # fmt: skip
+
+_MODULES = {
+    "errors": ("DivergenceError", "FileError", "PaletteBaryError", "UsageError"),
+    "jobs.applying": ("apply",),
+    "jobs.arrays": ("average_arrays", "deflicker_arrays", "match_arrays"),
+    "jobs.averaging": ("average",),
+    "jobs.deflickering": ("deflicker",),
+    "jobs.inspecting": ("inspect",),
+    "jobs.matching": ("match",),
+    "jobs.results": ("Agreement", "FileResult", "Report"),
+    "transport.result": ("Barycenter",),
+    "transport.settings": ("Anchor", "DefaultMethod", "PaperMethod", "Solver"),
+    "transport.training": ("barycenter", "transport_to"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from palette_bary.cli.main import main
+
+main()

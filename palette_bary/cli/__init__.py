@@ -1,0 +1,1 @@
+"""The Typer commands and their Rich output. The only place that prints."""

@@ -1,0 +1,79 @@
+"""The commands. Each hands its options to the job of the same name."""
+
+from typing import Annotated, Any
+
+import typer
+
+import palette_bary
+from palette_bary.cli.parameters import InputList, takes
+from palette_bary.jobs.options import ApplyOptions, InspectOptions, RecolorOptions
+
+app = typer.Typer(
+    name="palette-bary",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"palette-bary {palette_bary.__version__}")
+        raise typer.Exit
+
+
+@app.callback(epilog="Example: palette-bary average img1.png img2.png img3.png")
+def root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Give a set of images one shared, averaged color palette."""
+
+
+def run(job: str, *arguments: Any, **options: Any) -> None:
+    from palette_bary.cli.running import run_job  # Rich's progress bars would slow --help.
+
+    raise typer.Exit(run_job(getattr(palette_bary, job), *arguments, **options))
+
+
+@app.command(epilog="Example: palette-bary average shoot/ -o graded --save-palette look.png")
+@takes(RecolorOptions, "weights", "save_palette")
+def average(inputs: InputList, **options: Any) -> None:
+    """Give every image the set's average palette."""
+    run("average", inputs, **options)
+
+
+@app.command(epilog="Example: palette-bary match new-shoot/ --to look.png")
+@takes(RecolorOptions, "to", "save_palette")
+def match(inputs: InputList, **options: Any) -> None:
+    """Give every image an existing palette."""
+    run("match", inputs, **options)
+
+
+@app.command(epilog="Example: palette-bary deflicker frames/ --window 21 -o steady")
+@takes(RecolorOptions, "window")
+def deflicker(inputs: InputList, **options: Any) -> None:
+    """Give each frame its neighbors' average palette."""
+    run("deflicker", inputs, **options)
+
+
+@app.command(epilog="Example: palette-bary apply look.cube shoot/ --strength 0.7")
+@takes(ApplyOptions)
+def apply(
+    table: Annotated[
+        str, typer.Argument(metavar="LUT", help="A .cube file or a Hald image.", show_default=False)
+    ],
+    inputs: InputList,
+    **options: Any,
+) -> None:
+    """Run images through a saved .cube or Hald LUT."""
+    run("apply", table, inputs, **options)
+
+
+@app.command(epilog="Example: palette-bary inspect shoot/ --preview sheet.png")
+@takes(InspectOptions)
+def inspect(inputs: InputList, **options: Any) -> None:
+    """Show palettes and how far apart they are."""
+    run("inspect", inputs, **options)

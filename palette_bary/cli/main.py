@@ -1,0 +1,23 @@
+"""The entry point, which sets up the process as a library must not."""
+
+import gc
+import logging
+import os
+import warnings
+
+
+def main() -> None:
+    # The images are what runs in parallel. On matrices this small, more threads only wait.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Codecs speak up about damaged files, which are reported properly by name.
+    logging.getLogger("tifffile").disabled = True
+    warnings.filterwarnings("ignore", module="PIL")
+    # Collections would scan torch's many objects over and over, while it loads and at exit.
+    gc.set_threshold(500_000)
+
+    from palette_bary.cli.commands import app
+
+    try:
+        app(windows_expand_args=False)
+    finally:
+        gc.freeze()

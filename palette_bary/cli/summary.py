@@ -1,0 +1,109 @@
+"""The closing summary."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from palette_bary.cli.text import counted, plain
+from palette_bary.jobs.results import FileResult, Report
+
+MOST_ROWS = 12
+MEASURES = {
+    "average": "Palette spread",
+    "inspect": "Palette spread",
+    "match": "Distance to the target",
+    "deflicker": "Frame-to-frame change",
+}
+
+
+def show_summary(report: Report, results: Console, messages: Console) -> None:
+    colored = bool(results.color_system) and not results.no_color
+    for file in report.files:
+        for output in (file.output, file.lut) if file.status == "planned" else ():
+            if output:
+                results.print(plain(f"{file.input} -> {output}"), soft_wrap=True)
+    if rows := [file for file in report.files if file.status in ("written", "measured")]:
+        results.print(
+            palette_table(rows, colored)
+            if report.command == "inspect"
+            else change_table(rows, colored)
+        )
+        results.print()
+    for label, value in facts(report, colored):
+        results.print(Text.assemble((f"{label}: ", "bold"), value), soft_wrap=True)
+    for warning in warnings_in(report):
+        messages.print(Text.assemble(("Warning: ", "yellow"), plain(warning)))
+
+
+def strip(colors: Sequence[str], colored: bool, width: int = 2) -> Text:
+    """Swatches, or their hex codes where there is no color."""
+    if colored:
+        return Text.assemble(*((" " * width, f"on {color}") for color in colors))
+    return Text(" ".join(colors))
+
+
+def new_table(*headings: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    table.add_column("Image", overflow="fold")
+    for heading in headings:
+        table.add_column(
+            heading, no_wrap=True, justify="right" if heading in ("Moved", "Distance") else "left"
+        )
+    return table
+
+
+def change_table(files: Sequence[FileResult], colored: bool) -> Table:
+    table = new_table(*(("Before", "After") if colored else ()), "Moved")
+    for file in files[:MOST_ROWS]:
+        strips = (strip(file.swatches, True), strip(file.new_swatches, True)) if colored else ()
+        table.add_row(plain(file.input.name), *strips, f"{file.moved:.1f}")
+    if len(files) > MOST_ROWS:
+        table.add_row(Text(f"and {len(files) - MOST_ROWS:,} more", "dim"))
+    return table
+
+
+def palette_table(files: Sequence[FileResult], colored: bool) -> Table:
+    table = new_table("Palette", "Distance", "")
+    for file in files:
+        colors = strip(file.swatches if colored else file.swatches[::2], colored, 3)
+        distance = "" if file.distance is None else f"{file.distance:.1f}"
+        table.add_row(
+            plain(file.input), colors, distance, Text("outlier" * file.outlier, "bold red")
+        )
+    return table
+
+
+def facts(report: Report, colored: bool) -> Iterator[tuple[str, Text]]:
+    if report.palette:
+        yield "Palette", strip(report.palette, colored, 4)
+    if agreement := report.agreement:
+        after = "" if agreement.after is None else f" before, {agreement.after:.1f} after"
+        yield MEASURES[report.command], Text(f"{agreement.before:.1f} levels{after}")
+    if report.command == "inspect":
+        yield "Outliers", Text(str(sum(file.outlier for file in report.files) or "none"))
+    tally = [
+        f"{count:,} {status}"
+        for status, count in Counter(file.status for file in report.files).items()
+    ]
+    if report.non_images:
+        tally.append(f"{counted(report.non_images, 'non-image')} passed over")
+    yield "Files", Text(", ".join(tally))
+    if any(file.status == "written" for file in report.files):
+        yield "Output", plain(report.settings["output"])
+    if report.device:
+        yield "Device", Text(report.device)
+
+
+def warnings_in(report: Report) -> Iterator[str]:
+    """A warning that many files share is said once."""
+    names: dict[str, list[str]] = {}
+    for file in report.files:
+        for warning in file.warnings:
+            names.setdefault(warning, []).append(str(file.input))
+    for warning, files in names.items():
+        more = f" and {len(files) - 3:,} more" if len(files) > 3 else ""
+        yield f"{', '.join(files[:3])}{more}: {warning}"
+    yield from report.warnings

@@ -1,0 +1,1 @@
+"""The jobs of the Python API. All share one pipeline: find, sample, fit, bake, recolor, write."""
