@@ -1,17 +1,15 @@
 """The entry point, which sets up the process as a library must not."""
 
 import gc
-import logging
 import os
-import warnings
+
+from palette_bary.quiet import silence_libraries
 
 
 def main() -> None:
     # The images are what runs in parallel. On matrices this small, more threads only wait.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    # Codecs speak up about damaged files, which are reported properly by name.
-    logging.getLogger("tifffile").disabled = True
-    warnings.filterwarnings("ignore", module="PIL")
+    silence_libraries()
     # Collections would scan torch's many objects over and over, while it loads and at exit.
     gc.set_threshold(500_000)
 

@@ -30,6 +30,12 @@ def from_unit(values: Colors, dtype: DTypeLike) -> Pixels:
     return (np.rint(scaled) if np.issubdtype(dtype, np.integer) else scaled).astype(dtype)
 
 
+def smoothstep(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """0 up to 0 and 1 from 1, with no corner in between."""
+    ramp = values.clip(0, 1)
+    return ramp * ramp * (3 - 2 * ramp)
+
+
 def strips(pixels: Pixels, size: int = 1 << 16) -> Iterator[slice]:
     """Runs of rows that are small enough to stay in cache."""
     rows = max(1, size // pixels.shape[1])

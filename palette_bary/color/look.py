@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors
+from palette_bary.color.arrays import LEVELS, Colors, smoothstep
 from palette_bary.color.spaces import encode, linearize
 
 # A color is kept when every channel is past the first level, and free when one is past the second.
@@ -23,8 +23,7 @@ def free_share(colors: Colors, keep: Collection[str]) -> NDArray[np.float32]:
         ("black", np.maximum, BLACK_FADE),
     ):
         if end in keep:
-            ramp = ((pick(pick(red, green), blue) * LEVELS - kept) / (free - kept)).clip(0, 1)
-            share *= ramp * ramp * (3 - 2 * ramp)
+            share *= smoothstep((pick(pick(red, green), blue) * LEVELS - kept) / (free - kept))
     return share
 
 

@@ -73,12 +73,18 @@ def swatches(colors: Colors) -> tuple[str, ...]:
 
 
 def arranged(colors: Colors) -> Colors:
-    """POINTS colors as a smooth (128, 256) picture: dark to light across, cool to warm upward."""
-    warmth = np.array([-1, 0, 1], np.float32)
+    """POINTS colors as a smooth (128, 256) picture.
+
+    It runs from dark to light across. Down it, four bands from magenta to green each sweep between
+    cool and warm, in turn one way and the other.
+    """
+    warmth = np.array([1, 0, -1], np.float32)
     greenness = np.array([-0.5, 1, -0.5], np.float32)
 
     def sort(cells: Colors, direction: Colors) -> Colors:
         return np.take_along_axis(cells, np.argsort(cells @ direction)[..., None], -2)
 
     columns = sort(colors, LUMA).reshape(256, 128, 3)
-    return sort(columns, -warmth + 0.35 * greenness).transpose(1, 0, 2)
+    bands = sort(sort(columns, greenness).reshape(256, 4, 32, 3), warmth)
+    bands[:, 1::2] = bands[:, 1::2, ::-1]
+    return bands.reshape(256, 128, 3).transpose(1, 0, 2)

@@ -43,6 +43,7 @@ def read(data: bytes) -> Picture:
         pixels = at_depth(pixels, np.uint16, white=(1 << info["bit_depth"]) - 1)
     space = metadata.space() if metadata.icc else signaled
     picture = Picture("heic", [pixels], space, metadata, has_alpha=file.has_alpha, lossless=False)
+    picture.native = info.get("chroma")
     if info.get("aux") or info.get("depth_images"):
         picture.notes.append("not carried over: its gain map, depth map or mattes")
     if info["bit_depth"] > 10:
@@ -65,14 +66,15 @@ def write(picture: Picture, quality: int | None) -> bytes:
     }
     if icc := metadata.icc or picture.space.icc:
         options["icc_profile"] = icc
+    # Alpha stays exact only in lossless mode, which is quality -1.
+    options["quality"] = -1 if picture.has_alpha else quality or QUALITY
+    options["chroma"] = picture.native or 420
     result = io.BytesIO()
     library().encode(
         mode,
         pixels.shape[1::-1],
         pixels.tobytes(),
         result,
-        quality=quality or QUALITY,
-        chroma=444,
         **options,
     )
     return result.getvalue()

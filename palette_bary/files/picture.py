@@ -68,6 +68,7 @@ class Picture:
     lossless: bool = True
     native: Any = None
     native_names: list[str] = field(default_factory=list)
+    file_size: int = 0
     stripped: bool = False
     changed: bool = False
     notes: list[str] = field(default_factory=list)

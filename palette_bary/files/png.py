@@ -112,9 +112,11 @@ def write(picture: Picture, quality: int | None) -> bytes:
     native: Native | None = picture.native
     if not native:
         return chunks.packed([header, *png_metadata.new_chunks(picture.metadata), *body])
-    ancillary = (
-        png_metadata.new_chunks(Metadata(exif=picture.metadata.exif)) if picture.stripped else []
-    )
+    ancillary = []
+    if picture.stripped:
+        # The profile is new where the EXIF, which is going, was what named the space.
+        icc = None if native.metadata.icc else picture.metadata.icc
+        ancillary = png_metadata.new_chunks(Metadata(icc=icc, exif=picture.metadata.exif))
     for part in native.chunks:
         if STALE.get(part.kind) and not picture.stripped:
             picture.notes.append(

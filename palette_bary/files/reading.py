@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from palette_bary.errors import FileError
@@ -46,4 +47,5 @@ def measure(path: Path) -> tuple[Format, int]:
 def read_picture(path: Path) -> Picture:
     kind, _ = measure(path)
     with as_file_error("the file is damaged or truncated"):
-        return kind.codec.read(path.read_bytes())
+        data = path.read_bytes()
+        return replace(kind.codec.read(data), file_size=len(data))

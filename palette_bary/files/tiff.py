@@ -56,7 +56,13 @@ STORAGE = {
         *range(529, 533),
     ),
 }
-KEPT_COMPRESSIONS = {COMPRESSION.NONE, COMPRESSION.LZW, COMPRESSION.PACKBITS, COMPRESSION.ZSTD}
+KEPT_COMPRESSIONS = {
+    COMPRESSION.ADOBE_DEFLATE,
+    COMPRESSION.NONE,
+    COMPRESSION.LZW,
+    COMPRESSION.PACKBITS,
+    COMPRESSION.ZSTD,
+}
 COLOR_CHANNELS = {
     PHOTOMETRIC.MINISWHITE: 1,
     PHOTOMETRIC.MINISBLACK: 1,
@@ -68,6 +74,7 @@ COLOR_CHANNELS = {
 @dataclass
 class Native:
     compression: int = COMPRESSION.ADOBE_DEFLATE
+    predictor: bool = True
     premultiplied: bool = False
     extra_channels: Pixels | None = None
     indices: Pixels | None = None
@@ -120,6 +127,7 @@ def read(data: bytes) -> Picture:
             picture.notes.append("not carried over: its reduced copies")
         if page.compression in KEPT_COMPRESSIONS:
             picture.native.compression = page.compression
+            picture.native.predictor = page.predictor != 1
         return picture
 
 
@@ -225,7 +233,7 @@ def write(picture: Picture, quality: int | None) -> bytes:
         byteorder="<" if tags.order == "little" else ">",
         bigtiff=False,
         compression=native.compression,
-        predictor=native.compression not in (COMPRESSION.NONE, COMPRESSION.PACKBITS),
+        predictor=native.predictor and native.compression != COMPRESSION.NONE,
         resolution=metadata.dpi,
         metadata=None,
         software=False,
@@ -239,7 +247,10 @@ def with_tags(data: bytes, tags: exif.Directory, picture: Picture, native: Nativ
     """tifffile won't write EXIF directories, so a fuller first directory is added at the end."""
     metadata: Metadata = picture.metadata
     carried = {tag: entry for tag, entry in tags.entries.items() if tag not in STORAGE}
-    tags.entries = exif.parse(data).entries | carried
+    written = exif.parse(data).entries
+    tags.entries = {
+        tag: entry for tag, entry in written.items() if metadata.dpi or tag not in RESOLUTION
+    } | carried
     for tag, kind, value in (
         (ICC, exif.UNDEFINED, metadata.icc),
         (XMP, exif.BYTE, metadata.xmp),

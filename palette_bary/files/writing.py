@@ -40,7 +40,12 @@ def encode(
         keeps_indices = picture.native and picture.palette is not None
         if kind.name != picture.format or not (kind.can_hold("icc") or keeps_indices):
             convert(picture, kind)
-        return kind.codec.write(picture, quality)
+        data = kind.codec.write(picture, quality)
+        # These formats don't record their quality, but a smaller file means that it was higher.
+        is_same_lossy = kind.name == picture.format != "jpeg" and not picture.lossless
+        if is_same_lossy and quality is None and len(data) < 0.8 * picture.file_size:
+            data = kind.codec.write(picture, 100)
+        return data
 
 
 def convert(picture: Picture, kind: Format) -> None:

@@ -75,7 +75,7 @@ def average_jointly(job: Job, workers: Workers, voters: list[Item]) -> None:
         (
             item,
             sample,
-            lut_for(None if item.is_done else own.forward, sample, job.options),
+            lut_for(None if item.is_done else own.over_all_colors(), sample, job.options),
             job.options,
         )
         for (item, sample), own in zip(pairs, maps, strict=True)

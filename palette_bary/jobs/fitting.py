@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from palette_bary.color.arrays import LEVELS, ColorMap, Colors
+from palette_bary.color.extension import extended
 from palette_bary.color.palette import LUMA, POINTS, is_gray
 from palette_bary.jobs.options import Options
 from palette_bary.transport.ordering import thin
@@ -27,7 +28,7 @@ EFFORTS = {
         DefaultMethod(groups=8, units=8, newton_steps=1),
         steps=160,
         batch=1024,
-        tolerance=0.5 / LEVELS,
+        tolerance=0.75 / LEVELS,
     ),
     "best": Solver(DefaultMethod(groups=12, units=8), steps=640, batch=1536),
 }
@@ -40,6 +41,12 @@ class Maps:
     forward: ColorMap | None
     backward: ColorMap | None = None
     converged: bool = True
+    palette: Colors | None = None  # Where `forward` is sound. None if it is sound everywhere.
+
+    def over_all_colors(self) -> ColorMap | None:
+        if self.forward is None or self.palette is None:
+            return self.forward
+        return extended(self.forward, self.palette)
 
 
 def solver_for(options: Options, base: Solver | None = None) -> Solver:
@@ -74,7 +81,7 @@ def maps_of(fit: "Barycenter", index: int, palette: Colors, gray: bool) -> Maps:
         forward, backward = (
             partial(through_gray, way, is_gray(palette)) for way in (forward, backward)
         )
-    return Maps(forward, backward, fit.converged)
+    return Maps(forward, backward, fit.converged, None if gray else palette)
 
 
 def fit_average(
@@ -99,6 +106,7 @@ def fit_average(
 
 def fit_matches(palettes: Sequence[Colors], target: Colors, solver: Solver) -> list[Maps]:
     """Each palette's maps onto the target, which don't depend on the other palettes."""
+    from palette_bary.transport.devices import resolve
     from palette_bary.transport.training import transport_to
 
     maps = [Maps(None)] * len(palettes)
@@ -110,8 +118,10 @@ def fit_matches(palettes: Sequence[Colors], target: Colors, solver: Solver) -> l
             tones(colors) if gray else colors
             for colors in (*(palettes[index] for index in moving), target)
         )
-        # Stopping early is decided for a whole batch, which would tie its images together.
-        fit = transport_to(clouds, goal, replace(solver, tolerance=0))
+        if resolve(solver.device).type != "cpu":
+            # Stopping early is decided for a whole batch, which would tie its images together.
+            solver = replace(solver, tolerance=0)
+        fit = transport_to(clouds, goal, solver)
         for number, index in enumerate(moving):
             maps[index] = maps_of(fit, number, palettes[index], gray)
     return maps

@@ -101,7 +101,7 @@ def match_batch(items: list[Item], target: Colors | None, options: Options) -> l
     for item, sample in samples.items():
         own = maps.get(item)
         outcome = finish(
-            item, sample, lut_for(own.forward if own else None, sample, options), options
+            item, sample, lut_for(own.over_all_colors() if own else None, sample, options), options
         )
         outcomes.append(replace(outcome, converged=own.converged if own else None))
     return outcomes

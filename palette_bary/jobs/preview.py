@@ -51,7 +51,7 @@ def cloud(colors: Colors) -> Image.Image:
             width / 2,
             height / 2,
         ]
-        return flat.tolist()  # type: ignore[no-any-return]
+        return flat.tolist()
 
     image = Image.new("RGB", (width, height), PANEL)
     draw = ImageDraw.Draw(image)

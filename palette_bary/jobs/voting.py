@@ -30,7 +30,8 @@ class Joint(NamedTuple):
 
 
 def in_batches(values: Sequence[Value], most: int, workers: Workers) -> Iterator[list[Value]]:
-    size, rest = max(1, min(most, -(-len(values) // workers.count))), iter(values)
+    """Batches that keep every worker busy, with at most `most` values in all of them at once."""
+    size, rest = max(1, min(most // workers.count, -(-len(values) // workers.count))), iter(values)
     while batch := list(islice(rest, size)):
         yield batch
 

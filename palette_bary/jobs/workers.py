@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ from palette_bary.errors import FileError, PaletteBaryError, UsageError
 from palette_bary.files.reading import measure
 from palette_bary.jobs.items import Item
 from palette_bary.jobs.options import Options
+from palette_bary.quiet import silence_libraries
 
 Result = TypeVar("Result")
 
@@ -73,6 +75,7 @@ def default_count(items: Sequence[Item]) -> int:
 def serve(parent: int) -> None:
     """A worker process leaves Ctrl-C to its parent, and doesn't outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    silence_libraries()
 
     def watch(process: psutil.Process) -> None:
         with suppress(psutil.Error):
@@ -81,6 +84,7 @@ def serve(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, args=(psutil.Process(parent),), daemon=True).start()
+    import_module("palette_bary.transport.training")  # Now, while the parent is still busy.
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from palette_bary.errors import UsageError
 
 # The working memory of one cloud's fit at the highest effort, with room to spare.
 BYTES_PER_CLOUD = 96 << 20
+MOST_CLOUDS = 256  # Each one also holds host memory, and a batch reports no progress.
 
 
 def resolve(name: str) -> torch.device:
@@ -35,4 +36,4 @@ def clouds_at_once(device: torch.device) -> int:
     """How many independent clouds to fit in one batch. On a CPU, the workers take one each."""
     if device.type == "cpu":
         return 1
-    return max(1, torch.cuda.mem_get_info(device)[0] // 2 // BYTES_PER_CLOUD)
+    return max(1, min(MOST_CLOUDS, torch.cuda.mem_get_info(device)[0] // 2 // BYTES_PER_CLOUD))

@@ -1,0 +1,118 @@
+"""The tables of Korotin et al. 2021, and a benchmark with an exact nonlinear answer.
+
+Each cell is L2-UVP / BW2-UVP in percent, on fresh samples, as the mean over the seeds.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import peers, problems
+from benchmarks.measuring import print_row
+from benchmarks.problems import WEIGHTS, Problem
+from palette_bary import DefaultMethod, PaperMethod, Solver, barycenter
+
+POWERS = (2, 4, 8, 16, 32, 64, 128, 256)
+LINEAR_ROWS = ("start", "default", "identity")
+# Per table: its problems, its dimensions, its rows, and the L2-UVP that the paper gives.
+TABLES = {
+    "gaussian": (
+        partial(problems.location_scatter, problems.gaussian),
+        POWERS,
+        LINEAR_ROWS,
+        (0.06, 0.05, 0.07, 0.11, 0.19, 0.24, 0.42, 0.83),
+    ),
+    "cube": (
+        partial(problems.location_scatter, problems.cube),
+        POWERS,
+        LINEAR_ROWS,
+        (0.17, 0.08, 0.06, 0.1, 0.2, 0.25, 0.42, 0.82),
+    ),
+    "swiss-roll": (partial(problems.location_scatter, problems.swiss_roll), (2,), LINEAR_ROWS, ()),
+    "nonlinear": (
+        problems.nonlinear,
+        (2, 3, 8, 32),
+        ("start", "default", "pot-gaussian", "pot-free-support"),
+        (),
+    ),
+}
+ROWS = (*LINEAR_ROWS, "paper-method", "pot-gaussian", "pot-free-support")
+
+
+def solve(row: str, samplers: list[Callable], seed: int, steps: int | None) -> list[Callable]:
+    if row.startswith("pot"):
+        fit, count = (
+            (peers.gaussian_maps, 1 << 18)
+            if row == "pot-gaussian"
+            else (peers.free_support_maps, peers.SUPPORT)
+        )
+        rng = np.random.default_rng(seed)
+        return fit([sampler(count, rng).astype(float) for sampler in samplers], WEIGHTS)
+    method, usual_steps = {
+        "start": (DefaultMethod(), 0),
+        "default": (DefaultMethod(), 600),
+        "identity": (DefaultMethod(start="identity"), 600),
+        "paper-method": (PaperMethod(), 2000),
+    }[row]
+    result = barycenter(
+        samplers, WEIGHTS, Solver(method, usual_steps and (steps or usual_steps), seed=seed)
+    )
+    return [partial(result.to_barycenter, index) for index in range(len(samplers))]
+
+
+def draw(problem: Problem, maps: list[Callable], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure, rng = Figure((10, 7.6), layout="constrained"), np.random.default_rng(0)
+    columns = figure.subplots(3, len(maps), sharex=True, sharey=True).T
+    for column, pair, transport, weight in zip(columns, problem.pairs, maps, WEIGHTS, strict=True):
+        points, answer = pair(3000, rng)
+        clouds = {
+            f"input, weight {weight}": points,
+            "linear answer": answer,
+            "trained map": transport(points),
+        }
+        for axes, (title, cloud), color in zip(
+            column, clouds.items(), ("C0", "C7", "C1"), strict=True
+        ):
+            axes.scatter(*cloud.T, s=1, c=color)
+            axes.set(title=title, aspect=1)
+    figure.savefig(path, dpi=90)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
+    parser.add_argument("--rows", nargs="+", choices=ROWS)
+    parser.add_argument("--dimensions", nargs="+", type=int)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--steps", type=int)
+    parser.add_argument("--picture", type=Path, default="swiss-roll.png")
+    options = parser.parse_args()
+    for name in options.tables:
+        make, dimensions, rows, published = TABLES[name]
+        dimensions = dimensions if name == "swiss-roll" else options.dimensions or dimensions
+        print_row(name, *(f"D={size}" for size in dimensions), "seconds a seed", is_header=True)
+        if published:
+            print_row(
+                "published", *map(dict(zip(POWERS, published, strict=True)).get, dimensions), ""
+            )
+        for row in options.rows or rows:
+            start, errors = time.perf_counter(), np.zeros((len(dimensions), options.seeds, 2))
+            for column, seed in np.ndindex(errors.shape[:2]):
+                problem = make(dimensions[column], seed)
+                maps = solve(row, problem.samplers, seed, options.steps)
+                errors[column, seed] = problems.unexplained_variance(problem, maps, seed)
+                if (name, row, seed) == ("swiss-roll", "default", 0):
+                    draw(problem, maps, options.picture)
+            cells = (f"{l2:.2g} / {bw2:.2g}" for l2, bw2 in errors.mean(1))
+            print_row(row, *cells, f"{(time.perf_counter() - start) / options.seeds:.0f}")
+        print()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""Checks a device against the CPU, and times both: `python -m benchmarks.devices FOLDER`."""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measuring import print_row
+from benchmarks.scoring import images_in, load, score
+from palette_bary import UsageError, average_arrays
+from palette_bary.jobs import fitting
+from palette_bary.jobs.items import Item
+from palette_bary.jobs.options import Options
+from palette_bary.jobs.sampling import take_sample
+
+MANY = 256
+ALLOWED_LEVELS = 3.0  # Rounding differs between devices, and acts like another seed.
+
+
+def warm_seconds(warm_up: Callable[[], object], work: Callable[[], object]) -> float:
+    """The fits return NumPy arrays, so the device has finished when they do."""
+    warm_up()
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def measure(paths: list[Path], device: str) -> list[np.ndarray]:
+    options = Options(device=device)
+    name, at_once = fitting.device_of(options)
+    palettes = [take_sample(Item(path), options).colors for path in paths]
+    solver = fitting.solver_for(options)
+    fit = partial(fitting.fit_average, palettes, [1] * len(palettes), solver)
+    center, many = fit()[1], [palettes[number % len(palettes)] for number in range(MANY)]
+
+    def match(count: int) -> None:
+        for first in range(0, count, at_once):
+            fitting.fit_matches(many[first : first + at_once], center, solver)
+
+    images = [load(path) for path in paths]
+    results = average_arrays(images, device=device)
+    seconds = warm_seconds(fit, fit), warm_seconds(partial(match, 1), partial(match, MANY))
+    disagreement = score(zip(images, results, strict=True)).disagreement
+    print_row(name, *(f"{value:.3g}" for value in (*seconds, disagreement)))
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--device", default="cuda")
+    options = parser.parse_args()
+    try:
+        fitting.device_of(Options(device=options.device))
+    except UsageError as error:
+        parser.error(str(error))
+    print_row("device", "fit, seconds", f"{MANY} matches, seconds", "disagreement", is_header=True)
+    own, reference = (measure(images_in(options.folder), name) for name in (options.device, "cpu"))
+    gap = max(
+        np.sqrt(np.square(a.astype(float) - b).sum(2).mean())
+        for a, b in zip(own, reference, strict=True)
+    )
+    print(f"The largest difference between the devices is {gap:.2f} levels RMS.")
+    raise SystemExit(int(gap > ALLOWED_LEVELS))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Continues a fitted map over the colors that its image doesn't have.
+
+Far from the palette nothing holds a network in place, so what it does there depends on the seed.
+There the map fades into a smooth spread of the moves that the palette's own colors make.
+"""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palette_bary.color.arrays import LEVELS, ColorMap, Colors, smoothstep
+from palette_bary.color.lut import Lut, grid
+
+SIZE, LOW, HIGH = 41, -0.125, 1.125
+CELL = (HIGH - LOW) / (SIZE - 1) * LEVELS
+# In levels from the palette: the fit holds in full up to the first, and not at all past the second.
+TRUSTED, FOREIGN = 14.0, 88.0
+NEUTRAL_REACH = 0.6
+BLURS = (12, 24, 48, 96)
+SQUARED_GAPS = (CELL * np.subtract.outer(*[np.arange(SIZE)] * 2)).astype(np.float32) ** 2
+
+
+def distances(occupied: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """From each node to the nearest occupied one, in levels. Exact up to FOREIGN."""
+    squares = np.where(occupied, np.float32(0), np.float32(FOREIGN**2))
+    for _ in range(3):
+        nearest = squares.copy()
+        for step in range(1, int(FOREIGN / CELL) + 1):
+            np.minimum(nearest[step:], squares[:-step] + SQUARED_GAPS[0, step], out=nearest[step:])
+            np.minimum(nearest[:-step], squares[step:] + SQUARED_GAPS[0, step], out=nearest[:-step])
+        squares = np.ascontiguousarray(np.moveaxis(nearest, 0, 2))
+    return np.sqrt(squares)
+
+
+def blurred(field: NDArray[np.float32], radius: float) -> NDArray[np.float32]:
+    """(SIZE, SIZE, SIZE, channels) under a Gaussian."""
+    kernel = np.exp(np.maximum(-SQUARED_GAPS / (2 * radius**2), -20))
+    for leading in (1, SIZE, SIZE**2):
+        field = kernel @ field.reshape(leading, SIZE, -1)
+    return field.reshape(SIZE, SIZE, SIZE, -1)
+
+
+@cache
+def away_from_black_and_white() -> NDArray[np.float32]:
+    """An image with no black or no white in it has no reason to tint them."""
+    nodes = (LOW + (HIGH - LOW) * grid(SIZE)).clip(0, 1)
+    to_black, to_white = (np.linalg.norm(nodes - end, axis=-1, keepdims=True) for end in (0, 1))
+    return smoothstep(np.minimum(to_black, to_white) / NEUTRAL_REACH)
+
+
+def extended(color_map: ColorMap, palette: Colors) -> ColorMap:
+    cells = np.rint((palette.clip(LOW, HIGH) - LOW) * (LEVELS / CELL)).astype(np.intp)
+    counts = np.bincount(cells @ [SIZE**2, SIZE, 1], minlength=SIZE**3).reshape((SIZE,) * 3)
+    occupied = counts > 0
+    nodes = LOW + (HIGH - LOW) * grid(SIZE)[occupied]
+    # Each cell that is well filled counts the same, so the palette's rim speaks for what is beyond.
+    field = np.zeros((SIZE, SIZE, SIZE, 4), np.float32)
+    field[occupied] = np.hstack([color_map(nodes) - nodes, np.ones((len(nodes), 1))]) * np.minimum(
+        counts[occupied, None], 8
+    )
+    spread = np.sum([blurred(field, radius) / radius**4 for radius in BLURS], 0)
+    trust = smoothstep((FOREIGN - distances(occupied)) / (FOREIGN - TRUSTED))[..., None]
+    span = ((LOW,) * 3, (HIGH,) * 3)
+    far_moves = Lut(spread[..., :3] / spread[..., 3:] * away_from_black_and_white(), span)
+    trust_at = Lut(trust.repeat(3, 3), span)
+
+    def apply(colors: Colors) -> Colors:
+        result, share = colors + far_moves(colors), trust_at(colors)
+        if (near := share[:, 0] > 0).any():
+            result[near] += share[near] * (color_map(colors[near]) - result[near])
+        return result
+
+    return apply
