@@ -40,10 +40,16 @@ TABLES = {
         (),
     ),
 }
-ROWS = (*LINEAR_ROWS, "paper-method", "pot-gaussian", "pot-free-support")
+METHODS = {
+    "start": DefaultMethod(),
+    "default": DefaultMethod(),
+    "identity": DefaultMethod(start="identity"),
+    "paper-method": PaperMethod(),
+}
+ROWS = (*METHODS, "pot-gaussian", "pot-free-support")
 
 
-def solve(row: str, samplers: list[Callable], seed: int, steps: int | None) -> list[Callable]:
+def solve(row: str, samplers: list[Callable], seed: int, steps: int) -> list[Callable]:
     if row.startswith("pot"):
         fit, count = (
             (peers.gaussian_maps, 1 << 18)
@@ -52,16 +58,13 @@ def solve(row: str, samplers: list[Callable], seed: int, steps: int | None) -> l
         )
         rng = np.random.default_rng(seed)
         return fit([sampler(count, rng).astype(float) for sampler in samplers], WEIGHTS)
-    method, usual_steps = {
-        "start": (DefaultMethod(), 0),
-        "default": (DefaultMethod(), 600),
-        "identity": (DefaultMethod(start="identity"), 600),
-        "paper-method": (PaperMethod(), 2000),
-    }[row]
-    result = barycenter(
-        samplers, WEIGHTS, Solver(method, usual_steps and (steps or usual_steps), seed=seed)
-    )
+    solver = Solver(METHODS[row], 0 if row == "start" else steps, seed=seed)
+    result = barycenter(samplers, WEIGHTS, solver)
     return [partial(result.to_barycenter, index) for index in range(len(samplers))]
+
+
+def usual_steps(table: str, dimension: int) -> int:
+    return 1500 if table == "nonlinear" else 1000 if dimension <= 16 else 500
 
 
 def draw(problem: Problem, maps: list[Callable], path: Path) -> None:
@@ -105,7 +108,8 @@ def main() -> None:
             start, errors = time.perf_counter(), np.zeros((len(dimensions), options.seeds, 2))
             for column, seed in np.ndindex(errors.shape[:2]):
                 problem = make(dimensions[column], seed)
-                maps = solve(row, problem.samplers, seed, options.steps)
+                steps = options.steps or usual_steps(name, dimensions[column])
+                maps = solve(row, problem.samplers, seed, steps)
                 errors[column, seed] = problems.unexplained_variance(problem, maps, seed)
                 if (name, row, seed) == ("swiss-roll", "default", 0):
                     draw(problem, maps, options.picture)

@@ -7,7 +7,8 @@ from palette_bary.quiet import silence_libraries
 
 
 def main() -> None:
-    # The images are what runs in parallel. On matrices this small, more threads only wait.
+    # The images are what runs in parallel. More threads gain little on matrices this small,
+    # and on a busy machine their spinning makes a fit dozens of times slower.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     silence_libraries()
     # Collections would scan torch's many objects over and over, while it loads and at exit.

@@ -37,10 +37,10 @@ def doubled(coarse: Colors) -> Colors:
     return fine
 
 
-def nodes_near(places: Colors) -> NDArray[np.bool_]:
+def nodes_near(places: Colors, size: int) -> NDArray[np.bool_]:
     """The corners of every cell that holds one of the places, and the nodes next to those."""
-    near = np.zeros((SIZE,) * 3, bool)
-    near[*(places.clip(0, 1) * (SIZE - 1)).astype(np.intp).T] = True
+    near = np.zeros((size,) * 3, bool)
+    near[*(places * (size - 1)).astype(np.intp).T] = True
     for axis in range(3):
         view = np.moveaxis(near, axis, 0)
         view[1:] |= view[:-1]
@@ -50,14 +50,20 @@ def nodes_near(places: Colors) -> NDArray[np.bool_]:
 
 
 def bake(color_map: ColorMap, look: Look, space: ColorSpace, palette: Colors) -> Lut:
-    """The map is evaluated at every node near the palette, and at every second node elsewhere."""
+    """The map is evaluated on a coarse grid, which is twice refined around the palette."""
     curves, old, round_trip = nodes_of(space)
     places = space.from_working(palette).clip(0, 1)
-    exact = nodes_near(places if curves is None else places ** (1 / SHAPER_GAMMA))
-    exact[::2, ::2, ::2] = False
-    coarse = old[::2, ::2, ::2]
-    new = old + doubled(color_map(coarse.reshape(-1, 3)).reshape(coarse.shape) - coarse)
-    new[exact] = color_map(old[exact])
+    places = places if curves is None else places ** (1 / SHAPER_GAMMA)
+    coarse = old[::4, ::4, ::4]
+    moves = color_map(coarse.reshape(-1, 3)).reshape(coarse.shape) - coarse
+    for stride in (2, 1):
+        moves = doubled(moves)
+        exact = nodes_near(places, len(moves))
+        exact[::2, ::2, ::2] = False
+        indices = exact.nonzero()
+        nodes = old[::stride, ::stride, ::stride][indices]
+        moves[indices] = color_map(nodes) - nodes
+    new = old + moves
     if look.only:
         # What the file can't hold must not count toward the lightness or the hue that is used.
         new = space.to_working(space.from_working(new).clip(0, 1))

@@ -8,7 +8,7 @@ from torch import Tensor
 from palette_bary.transport.icnn import Potentials, whitener
 
 BACKTRACK = 0.4
-PRECISION = 2e-3  # The size of the last step. Newton's error after it is far smaller.
+PRECISION = 8e-3  # The size of the last step. Newton's error after it is far smaller.
 MOST_STEPS = 60
 
 

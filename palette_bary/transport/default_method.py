@@ -24,7 +24,12 @@ START_BEND = 0.4  # The share of the first slope that comes from the units, not 
 
 
 def initial_potentials(
-    linear: Tensor, covariance: Tensor, floor: float, shape: tuple[int, int], problem: Problem
+    linear: Tensor,
+    covariance: Tensor,
+    floor: float,
+    shape: tuple[int, int],
+    bend: float,
+    problem: Problem,
 ) -> Potentials:
     """Potentials whose gradients are near `linear`, with units spread over N(0, covariance)."""
     groups, units = shape
@@ -41,8 +46,8 @@ def initial_potentials(
     weights[:] = problem.on_device(
         sharpness * (terms - terms.mean(-2, keepdim=True)).flatten(-3, -2)
     )
-    log_heights[:] = math.log(START_BEND / groups / SHARPNESS**2)
-    mix[:] = potentials.identity * (1 - START_BEND / 2 * min(1, 3 / dimension))
+    log_heights[:] = math.log(bend / groups / SHARPNESS**2)
+    mix[:] = potentials.identity * (1 - bend / 2 * min(1, 3 / dimension))
     potentials.refresh()
     spread = problem.on_device(noise @ gaussian.power(covariance, 0.5)).mT
     both_sides = torch.cat([spread, -spread], -1).expand(problem.count, -1, -1)
@@ -54,7 +59,7 @@ def initial_potentials(
 class DefaultTrainer:
     """psi_n's gradient sends cloud n to the center, and its conjugate phi_n's sends it back."""
 
-    def __init__(self, problem: Problem, method: DefaultMethod) -> None:
+    def __init__(self, problem: Problem, method: DefaultMethod, will_train: bool) -> None:
         self.problem, self.method = problem, method
         self.second_order = problem.dimension <= SECOND_ORDER_DIMENSIONS
         center, covariances = problem.center_covariance, problem.covariances
@@ -63,18 +68,23 @@ class DefaultTrainer:
         else:
             back = torch.eye(problem.dimension).double().expand_as(covariances)
             center = covariances.mean(0)
-        floor, shape = 1 / method.max_slope, (method.groups, method.units)
-        self.phi = initial_potentials(back, center, floor, shape, problem)
+        floor = 1 / method.max_slope
+        shape = (method.groups or min(32, max(8, 2 * problem.dimension)), method.units)
+        # Units need some height to learn. Without training, they would only spoil the start.
+        bend = START_BEND if will_train else 1e-6
+        self.phi = initial_potentials(back, center, floor, shape, bend, problem)
         # Where Newton's method finishes the job, psi only has to guess, and can be small.
         shape = GUESSER_SHAPE if self.second_order else shape
         forth = gaussian.power(back, -1, low=floor)
-        self.psi = initial_potentials(forth, covariances, GUESSER_FLOOR, shape, problem)
+        self.psi = initial_potentials(forth, covariances, GUESSER_FLOOR, shape, bend, problem)
         self.phi_optimizer = DampedGaussNewton(self.phi)
         self.psi_optimizer = DampedGaussNewton(self.psi)
 
     def step(self, step: int, progress: float) -> None:
         rate = self.method.rate * min(1, 0.05 + 2 * (1 - progress))
-        recurve = self.second_order and (step < 3 or step % CURVATURE_EVERY == 0)
+        # The curvature settles along with the maps.
+        every = CURVATURE_EVERY * (1 if progress < 0.4 else 2)
+        recurve = self.second_order and (step < 3 or step % every == 0)
         drawn, anchors = self.problem.source.draw(step), self.problem.anchors(step)
         size = drawn.masses.shape[1]
         inputs = drawn.joined(anchors[0]) if anchors else drawn
@@ -99,7 +109,9 @@ class DefaultTrainer:
         curvature = None
         if recurve:
             part = max(CURVATURE_POINTS, size // 8)
-            sample = center.joined(pushed).thinned(part, 5 * (step // CURVATURE_EVERY) + step % 3)
+            sample = center.joined(pushed).thinned(
+                part, step // CURVATURE_EVERY + step // (2 * CURVATURE_EVERY) + step % 3
+            )
             curvature = self.phi.curvature(Batch(sample.points, sample.masses / 2))
         gradient = self.phi.parameter_gradient(center.joined(pushed, -1))
         self.phi_optimizer.step(gradient, rate, curvature, pushed.points[..., probe])

@@ -7,7 +7,7 @@ from palette_bary.transport.icnn import Potentials
 
 MOMENTUM = 0.7
 DAMPING = 0.2
-DAMPING_WITHOUT_CURVATURE = 30.0  # Per dimension, since all of a row's weights move at once.
+DAMPING_WITHOUT_CURVATURE = 6.0  # Per dimension, since all of a row's weights move at once.
 LEAST_DAMPING = 1e-6
 CURVATURE_MEMORY = 0.75
 TRUST_RADIUS = 0.3  # The longest step, as the predicted RMS move of the scaled points.

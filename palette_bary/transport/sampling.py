@@ -16,6 +16,7 @@ Sampler = Callable[[int, np.random.Generator], ArrayLike]
 
 POOL = 1 << 15
 CELL = 32
+FEWEST_ROUNDS = 55  # Golden-ratio offsets are most even after a Fibonacci number of turns.
 GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -68,18 +69,20 @@ class FixedClouds:
         cells = pools.unflatten(2, (-1, CELL))
         radius = (cells - cells.mean(3, keepdim=True)).square().mean(3).sum(1).sqrt()
         odds = (radius + 0.01).sqrt().repeat_interleave(CELL, 1)
-        self.masses = 1 / odds
-        self.ends = (odds * (batch / odds.sum(1, keepdim=True))).cumsum(1)[:, :-1].contiguous()
-        self.slots = torch.arange(batch, device=pools.device).expand(len(pools), -1)
-        self.phases = torch.from_numpy(rng.random(batch, dtype=np.float32)).to(pools.device)
+        ends = (odds * (batch / odds.sum(1, keepdim=True))).cumsum(1)[:, :-1].contiguous()
+        # Golden-ratio offsets spread each stratum's picks evenly over the rounds as well.
+        rounds = max(FEWEST_ROUNDS, 3 * pools.shape[2] // (2 * batch))
+        places = (rng.random(batch) + GOLDEN * np.arange(rounds)[:, None]) % 1 + np.arange(batch)
+        by_stratum = torch.from_numpy(places.T.astype(np.float32).ravel()).to(pools.device)
+        picks = torch.searchsorted(ends, by_stratum.repeat(len(pools), 1))
+        points = pools.gather(2, picks[:, None].expand(-1, pools.shape[1], -1))
+        masses = odds.gather(1, picks).reciprocal().unflatten(1, (batch, rounds)).movedim(2, 0)
+        self.points = points.unflatten(2, (batch, rounds)).movedim(3, 0).contiguous()
+        self.masses = (masses / masses.sum(2, keepdim=True)).contiguous()
 
     def draw(self, step: int) -> Batch:
-        # Golden-ratio offsets spread each stratum's picks evenly over the steps as well.
-        places = self.slots + (self.phases + step * GOLDEN % 1).frac()
-        picks = torch.searchsorted(self.ends, places)
-        masses = self.masses.gather(1, picks)
-        points = self.pools.gather(2, picks[:, None].expand(-1, self.pools.shape[1], -1))
-        return Batch(points, masses / masses.sum(1, keepdim=True))
+        turn = step % len(self.points)
+        return Batch(self.points[turn], self.masses[turn])
 
     def even(self, count: int) -> Tensor:
         places = (torch.arange(count, device=self.pools.device) + 0.5) / count

@@ -12,14 +12,15 @@ class DefaultMethod:
 
     Attributes:
         max_slope: The most that a map onto the barycenter may stretch any direction.
-        groups, units: Each conjugate potential has `groups` log-sum-exps of `units` terms.
+        groups, units: Each conjugate potential has `groups` log-sum-exps of `units` terms. By
+            default there are two groups per dimension, from 8 to 32.
         start: Begin at the closed-form Gaussian maps, or at the identity.
         rate: The share of a full Gauss-Newton step that is taken.
         newton_steps: Corrections to each forward guess during training.
     """
 
     max_slope: float = 10.0
-    groups: int = 8
+    groups: int | None = None
     units: int = 8
     start: Literal["gaussian", "identity"] = "gaussian"
     rate: float = 0.5
@@ -28,7 +29,7 @@ class DefaultMethod:
     def __post_init__(self) -> None:
         if not self.max_slope > 1:
             raise UsageError(f"max_slope must be above 1, not {self.max_slope}")
-        if self.groups < 1 or self.units < 2:
+        if (self.groups is not None and self.groups < 1) or self.units < 2:
             raise UsageError("groups must be at least 1, and units at least 2")
         if self.start not in ("gaussian", "identity"):
             raise UsageError(f"start must be gaussian or identity, not {self.start!r}")

@@ -63,7 +63,7 @@ def transport_to(
 def new_trainer(problem: Problem, solver: Solver) -> Trainer:
     if isinstance(solver.method, PaperMethod):
         return PaperTrainer(problem, solver.method)
-    return DefaultTrainer(problem, solver.method)
+    return DefaultTrainer(problem, solver.method, will_train=solver.steps > 0)
 
 
 @torch.no_grad()
