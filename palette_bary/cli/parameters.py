@@ -34,7 +34,8 @@ PANELS: dict[str, dict[str, tuple[Any, str, str | None, str]]] = {
             list[float] | None,
             "-w --weight",
             "X",
-            "Once per input, in order. A directory's weight is shared by its images. 0 recolors without voting.",
+            "Once per input, in order. A directory's weight is shared by its images. "
+            "0 recolors without voting.",
         ),
         "window": (int, "--window", "N", "How many frames each palette is averaged over."),
         "strength": (float, "--strength", "0..1", "How far to go toward the new colors."),
@@ -172,7 +173,7 @@ InputList = Annotated[
 
 
 def takes(option_set: Any, *extra: str) -> Callable[[Command], Command]:
-    """Replace a command's `**options` with the options of a job's TypedDict, as Typer reads them."""
+    """Replace a command's `**options` with those of a job's TypedDict, for Typer to read."""
     names = {*option_set.__annotations__, *extra, "json", "quiet"}
     options = [
         inspect.Parameter(

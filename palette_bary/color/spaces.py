@@ -1,5 +1,6 @@
 """RGB color spaces, and conversion to and from the working space."""
 
+import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -34,6 +35,8 @@ CICP_PRIMARIES = {
 # None is the sRGB curve, which is also how viewers show stills with the video curves.
 CICP_GAMMAS = {1: None, 2: None, 6: None, 13: None, 14: None, 15: None, 4: 2.2, 5: 2.8, 8: 1.0}
 CICP_HDR = {16: "PQ", 18: "HLG"}
+# Older HDR profiles have no cicp tag, and say what they are only in their description.
+HDR_NAMES = re.compile(rb"2100[ _;-]{1,3}(PQ|HLG)|ST[ ._-]?2084")
 RAMP = np.linspace(0, 1, 1024, dtype=np.float32)
 
 
@@ -119,6 +122,8 @@ def from_icc(icc: bytes) -> ColorSpace:
         if entry[:4] == b"cicp":
             start = int.from_bytes(entry[4:8])
             refuse_hdr(int.from_bytes(icc[start + 9 : start + 10]))
+    if named := HDR_NAMES.search(icc.replace(b"\0", b"")):
+        refuse_hdr(18 if b"HLG" in named[0] else 16)
     space = ColorSpace(icc)
     probe = np.random.default_rng(0).uniform(0.02, 0.98, (256, 3)).astype(np.float32)
     space.from_working(probe)  # Some scanner profiles only work one way.

@@ -1,8 +1,10 @@
-"""The few facts that the AVIF decoders don't report, read from the file's boxes."""
+"""The few facts that the AVIF and HEIC decoders don't report, read from the file's boxes."""
 
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from palette_bary.errors import FileError
 
 
 class Properties(NamedTuple):
@@ -19,8 +21,16 @@ def boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
         if size == 1:
             size, start = int.from_bytes(data[start : start + 8]), start + 8
         end = at + size if size >= 8 else len(data)
+        if kind == b"mdat" and end > len(data):
+            raise FileError("the file is truncated")
         yield kind, b"" if kind == b"mdat" else data[start:end]
         at = end
+
+
+def require_whole(data: bytes) -> None:
+    """A decoder may return what it has of a cut-off image as if it were all."""
+    for _ in boxes(data):
+        pass
 
 
 def primary_properties(data: bytes) -> Properties:

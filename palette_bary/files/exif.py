@@ -79,7 +79,7 @@ def sign(order: Order) -> str:
 
 
 def parse(data: bytes, offset: int | None = None, depth: int = 0) -> Directory:
-    """The first directory of a TIFF, BigTIFF or EXIF block. Entries that are broken are left out."""
+    """The first directory of a TIFF, BigTIFF or EXIF block. Broken entries are left out."""
     if data[:2] not in (b"II", b"MM"):
         raise FileError("its EXIF data is damaged")
     order: Order = "little" if data[:2] == b"II" else "big"
@@ -117,7 +117,7 @@ def orientation(blob: bytes) -> int:
 
 def with_orientation(blob: bytes | None, value: int) -> bytes | None:
     """Patched in place where the tag exists, so that MakerNote offsets stay right."""
-    if blob and orientation(blob) == value or not blob and value == 1:
+    if (blob and orientation(blob) == value) or (not blob and value == 1):
         return blob
     directory = parse(blob) if blob else Directory("big")
     if blob and (entry := directory.entries.get(ORIENTATION)):

@@ -61,8 +61,13 @@ def find(
         prefix = Path(
             os.path.basename(os.path.abspath(path)) if several_directories and root == path else ""
         )
-        for skipped in passed_over:
-            files = [file for file in files if os.path.abspath(file) != os.path.abspath(skipped)]
+        for skipped in (Path(os.path.abspath(other)) for other in passed_over):
+            if not Path(os.path.abspath(root)).is_relative_to(skipped):
+                files = [
+                    file
+                    for file in files
+                    if not Path(os.path.abspath(file)).is_relative_to(skipped)
+                ]
         images = sorted(filter(is_image, files), key=natural_key)
         if not images:
             hint = "" if recursive else " (-r looks in subdirectories too)"

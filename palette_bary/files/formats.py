@@ -70,7 +70,10 @@ FORMATS = {
 }
 ALIASES = {"jpg": "jpeg", "tif": "tiff", "heif": "heic"}
 
-RAW_SUFFIXES = ".dng .cr2 .cr3 .crw .nef .nrw .arw .sr2 .srf .orf .rw2 .rwl .raf .pef .srw .3fr .fff .iiq .x3f .erf .mrw .gpr"
+RAW_SUFFIXES = (
+    ".dng .cr2 .cr3 .crw .nef .nrw .arw .sr2 .srf .orf .rw2 .rwl .raf .pef .srw .3fr .fff .iiq "
+    ".x3f .erf .mrw .gpr"
+)
 # Name, suffixes and signature. Most RAW files look like a TIFF of their own small preview.
 REFUSED = (
     ("camera RAW", RAW_SUFFIXES, rb"II\*\0....CR|IIR[OS]|IIU\0|FUJIFILMCCD|....ftypcrx "),

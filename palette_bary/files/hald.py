@@ -1,4 +1,4 @@
-"""Hald LUTs: an image of level L is L^3 pixels square, and holds L^2 nodes per axis, red fastest."""
+"""Hald LUTs: level L is L^3 pixels square, and holds L^2 nodes per axis, red fastest."""
 
 import math
 

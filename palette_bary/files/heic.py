@@ -9,7 +9,7 @@ import numpy as np
 from palette_bary.color import spaces
 from palette_bary.color.arrays import at_depth
 from palette_bary.errors import FileError
-from palette_bary.files import exif, pillow_frames
+from palette_bary.files import boxes, exif, pillow_frames
 from palette_bary.files.picture import Picture, with_channels
 
 QUALITY = 90
@@ -30,6 +30,7 @@ def pixel_count(file: BinaryIO) -> int:
 
 
 def read(data: bytes) -> Picture:
+    boxes.require_whole(data)
     file = library().open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
     if len(file) > 1:
         raise FileError("a HEIC with several images is not supported; export them as files")

@@ -24,7 +24,7 @@ def read_mask(path: Path, picture: Picture) -> Pixels:
         levels[rows] = from_unit(
             mask.color(values) @ LUMA * (values[..., -1] if mask.has_alpha else 1), np.uint8
         )
-    if mask.has_alpha and not levels.any():
+    if mask.has_alpha and not levels.any() and not frame[..., -1].all():
         levels = from_unit(to_unit(frame[..., -1]), np.uint8)  # Black paint on a clear ground.
     shown, needed = mask.upright(levels), picture.upright(picture.frames[0])
     if shown.shape != needed.shape[:2]:

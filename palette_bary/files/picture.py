@@ -1,4 +1,4 @@
-"""An image file in memory: unrotated pixels in the file's own space, and all that goes with them."""
+"""An image file in memory: unrotated pixels in the file's own space, and its metadata."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,17 +44,19 @@ class Metadata:
 
 @dataclass
 class Picture:
-    """Attributes:
-    frames: Contiguous, writable and of one shape, with 1 (gray), 2 (gray, alpha), 3 or 4
-        channels. The fourth is padding unless `has_alpha`.
-    palette: An indexed file's colors as (1, count, 3). None once the indices no longer serve.
-    durations: Each frame's, in milliseconds, for an animation.
-    plays: How often an animation runs; 0 is forever.
-    native: What only this format's own writer can put back.
-    native_names: The kinds of metadata in `native`, to name them when they are lost.
-    stripped: Whether only the color space and the orientation are to be written.
-    changed: Whether the pixels differ from the file's.
-    notes: What the user should be told about this file.
+    """A decoded image.
+
+    Attributes:
+        frames: Contiguous, writable and of one shape, with 1 (gray), 2 (gray, alpha), 3 or 4
+            channels. The fourth is padding unless `has_alpha`.
+        palette: An indexed file's colors as (1, count, 3). None once the indices no longer serve.
+        durations: Each frame's, in milliseconds, for an animation.
+        plays: How often an animation runs; 0 is forever.
+        native: What only this format's own writer can put back.
+        native_names: The kinds of metadata in `native`, to name them when they are lost.
+        stripped: Whether only the color space and the orientation are to be written.
+        changed: Whether the pixels differ from the file's.
+        notes: What the user should be told about this file.
     """
 
     format: str

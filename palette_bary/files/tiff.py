@@ -1,6 +1,7 @@
 """TIFF. tifffile does the pixels; descriptive tags and EXIF directories are carried as they are."""
 
 import io
+import re
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
@@ -15,6 +16,9 @@ from palette_bary.files.picture import Metadata, Picture, with_channels
 
 RAW_ADVICE = "camera RAW is not supported; export a 16-bit TIFF"
 XMP, IPTC, RESOURCES, ICC, LAYERS = 700, 33723, 34377, 34675, 37724
+DESCRIPTION = 270
+# Scientific programs describe the array there, and would misread one of another shape.
+LAYOUT_NOTES = re.compile(rb'^{"shape":|^ImageJ=|<OME\b')
 RESOLUTION = (282, 283, 296)
 # Tags that describe how the old pixels were stored, or what values they had.
 STORAGE = {
@@ -75,6 +79,8 @@ COLOR_CHANNELS = {
 class Native:
     compression: int = COMPRESSION.ADOBE_DEFLATE
     predictor: bool = True
+    planar: bool = False
+    was_gray: bool = False
     premultiplied: bool = False
     extra_channels: Pixels | None = None
     indices: Pixels | None = None
@@ -123,6 +129,7 @@ def read(data: bytes) -> Picture:
             channels,
         )
         read_tags(picture, exif.parse(data, page.offset))
+        picture.native.planar, picture.native.was_gray = len(planes) > 1, picture.is_gray
         if has_previews:
             picture.notes.append("not carried over: its reduced copies")
         if page.compression in KEPT_COMPRESSIONS:
@@ -223,7 +230,11 @@ def write(picture: Picture, quality: int | None) -> bytes:
         if pixels.shape[2] == 1:
             pixels = pixels[..., 0]
         else:
-            options |= {"extrasamples": kinds, "planarconfig": "contig"}
+            pixels = np.moveaxis(pixels, 2, 0) if native.planar else pixels
+            options |= {
+                "extrasamples": kinds,
+                "planarconfig": "separate" if native.planar else "contig",
+            }
     if native.compression == COMPRESSION.ADOBE_DEFLATE:
         options["compressionargs"] = {"level": 1}
     file = io.BytesIO()
@@ -247,6 +258,10 @@ def with_tags(data: bytes, tags: exif.Directory, picture: Picture, native: Nativ
     """tifffile won't write EXIF directories, so a fuller first directory is added at the end."""
     metadata: Metadata = picture.metadata
     carried = {tag: entry for tag, entry in tags.entries.items() if tag not in STORAGE}
+    is_reshaped = not picture.native or native.was_gray != picture.is_gray
+    if is_reshaped and DESCRIPTION in carried and LAYOUT_NOTES.search(carried[DESCRIPTION].data):
+        del carried[DESCRIPTION]
+        picture.notes.append("not carried over: its description, which gave the old channel layout")
     written = exif.parse(data).entries
     tags.entries = {
         tag: entry for tag, entry in written.items() if metadata.dpi or tag not in RESOLUTION

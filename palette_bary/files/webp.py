@@ -39,7 +39,7 @@ def read(data: bytes) -> Picture:
 
 def write(picture: Picture, quality: int | None) -> bytes:
     lossless = quality is None and (
-        picture.lossless or not picture.changed and picture.format == "webp"
+        picture.lossless or (not picture.changed and picture.format == "webp")
     )
     # For lossless files, "quality" is effort.
     options = {"quality": 25, "method": 2} if lossless else {"quality": quality or QUALITY}

@@ -85,7 +85,7 @@ def convert(picture: Picture, kind: Format) -> None:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Write under a hidden name, then rename. A rerun reuses the name, which clears any leftover."""
+    """Write under a hidden name, then rename. A rerun reuses the name, clearing any leftover."""
     partial = path.with_name(f".{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -69,7 +69,7 @@ def tones(colors: Colors) -> Colors:
 
 
 def through_gray(function: ColorMap, keeps_tint: bool, colors: Colors) -> Colors:
-    """A map of tones as a map of colors. A gray image's map moves other colors without graying them."""
+    """A map of tones as a map of colors. A gray image's LUT has no reason to remove color."""
     old = tones(colors)
     return function(old) + (colors - old) * np.float32(keeps_tint)
 

@@ -19,11 +19,13 @@ from palette_bary.weights import normalized
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """Attributes:
-    path: As the user gave it. For an array, just a name.
-    base: The directory that relative paths start from, since a worker may have another.
-    done: Outputs that exist already and are to be left alone.
-    shown: Whether it is in the preview.
+    """One image of a job.
+
+    Attributes:
+        path: As the user gave it. For an array, just a name.
+        base: The directory that relative paths start from, since a worker may have another.
+        done: Outputs that exist already and are to be left alone.
+        shown: Whether it is in the preview.
     """
 
     path: Path
@@ -63,7 +65,7 @@ def optional_path(path: PathLike | None) -> Path | None:
 def items_for(
     images: Sequence[Found], options: Options, weights: Sequence[float] | None = None
 ) -> list[Item]:
-    """Without weights every image counts the same. With them, an input's images share its weight."""
+    """Without weights every image counts the same. With them, an input's images share one."""
     sizes = Counter(image.group for image in images)
     shares = None if weights is None else normalized(weights, len(sizes))
     masks = (

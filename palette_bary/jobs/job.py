@@ -63,9 +63,11 @@ class Job:
                 heic.library()
             except FileError as error:
                 raise UsageError(str(error)) from error
-        # On a resumed run, the palette or the preview of the first may lie among the inputs.
+        # Masks may lie among the inputs, and so may the palette or preview of a run being resumed.
         extras = (options.save_palette, options.preview) if options.skip_existing else ()
-        own_files = [Path(path) for path in extras if path]
+        own_files = [
+            Path(path) for path in (*extras, options.sample_mask, options.apply_mask) if path
+        ]
         found = find(as_list(inputs), options.recursive, Path(options.output), own_files)
         items = checked(items_for(found.images, options, weights), options, other_inputs)
         return cls(command, items, options, found.non_images)
@@ -165,11 +167,15 @@ class Job:
             return
         if options.strength == 1 and not options.only and self.after.levels > APART:
             yield (
-                f"the palettes can't fully meet, and remain {self.after.levels:.0f} levels apart: some image has "
-                "too few colors or too little contrast. A higher --max-slope may get closer, with more grain"
+                f"the palettes can't fully meet, and remain {self.after.levels:.0f} levels apart: "
+                "some image has too few colors or too little contrast. "
+                "A higher --max-slope may get closer, with more grain"
             )
         if self.tinted:
-            yield f"a large white area is tinted in {self.tinted} of the images; --keep white leaves it alone"
+            yield (
+                f"a large white area is tinted in {self.tinted} of the images; "
+                "--keep white leaves it alone"
+            )
 
 
 def with_shown(items: list[Item]) -> list[Item]:

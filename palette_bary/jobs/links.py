@@ -19,9 +19,9 @@ from palette_bary.transport.settings import DefaultMethod, Solver
 
 # Few units make a stiff map, which follows exposure and white balance but not single objects.
 SOLVERS = {
-    "fast": Solver(DefaultMethod(groups=2, units=4, newton_steps=1), steps=24, batch=512),
-    "normal": Solver(DefaultMethod(groups=3, units=4, newton_steps=1), steps=40, batch=512),
-    "best": Solver(DefaultMethod(groups=4, units=4, newton_steps=1), steps=120, batch=1024),
+    "fast": Solver(DefaultMethod(groups=1, units=4, newton_steps=1), steps=24, batch=512),
+    "normal": Solver(DefaultMethod(groups=2, units=4, newton_steps=1), steps=60, batch=512),
+    "best": Solver(DefaultMethod(groups=3, units=4, newton_steps=1), steps=160, batch=1024),
 }
 LOW, HIGH = -0.25, 1.25
 NODES = LOW + (HIGH - LOW) * grid(25)

@@ -10,11 +10,13 @@ Status = Literal["written", "skipped", "failed", "planned", "measured"]
 
 @dataclass(frozen=True)
 class FileResult:
-    """Attributes:
-    status: "planned" in a dry run, and "measured" when there was nothing to write.
-    moved: The RMS change of its colors, in 8-bit levels.
-    swatches, new_swatches: Its palette before and after, as hex colors from dark to light.
-    distance, outlier: From `inspect`: how far its palette is from the set's, in levels.
+    """What happened to one image.
+
+    Attributes:
+        status: "planned" in a dry run, and "measured" when there was nothing to write.
+        moved: The RMS change of its colors, in 8-bit levels.
+        swatches, new_swatches: Its palette before and after, as hex colors from dark to light.
+        distance, outlier: From `inspect`: how far its palette is from the set's, in levels.
     """
 
     input: Path
@@ -44,10 +46,12 @@ class Agreement:
 
 @dataclass(frozen=True)
 class Report:
-    """Attributes:
-    converged: Whether every fit met the solver's tolerance. None if there was no fit.
-    palette: The shared palette, as hex colors from dark to light.
-    non_images: How many files in the directories were passed over.
+    """What happened in a run.
+
+    Attributes:
+        converged: Whether every fit met the solver's tolerance. None if there was no fit.
+        palette: The shared palette, as hex colors from dark to light.
+        non_images: How many files in the directories were passed over.
     """
 
     command: str

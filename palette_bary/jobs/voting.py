@@ -49,7 +49,7 @@ def read_samples(
 
 
 def fit_jointly(job: Job, items: Sequence[Item], samples: Sequence[Sample]) -> Joint:
-    """Equal palettes are merged, and the rest are sorted by content, so input order can't matter."""
+    """Equal palettes are merged and the rest sorted by content, so input order can't matter."""
     digests = [sample.digest for sample in samples]
     palettes = {
         digest: sample.colors

@@ -51,7 +51,8 @@ def in_order(running: deque[Future[Result]], waiting: Iterator[Future[Result]]) 
             yield result
     except BrokenExecutor as error:
         raise PaletteBaryError(
-            "a worker was killed, perhaps for lack of memory; rerun with --skip-existing and fewer --jobs"
+            "a worker was killed, perhaps for lack of memory; "
+            "rerun with --skip-existing and fewer --jobs"
         ) from error
 
 

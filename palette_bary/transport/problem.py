@@ -45,8 +45,12 @@ class Problem:
 
         voters, votes = (goal, shares.new_ones(1)) if goal else (inputs, shares)
         variance = float(votes @ voters.covariances.diagonal(dim1=1, dim2=2).mean(1))
-        if solver.anchor:
-            variance += solver.anchor.mass * (solver.anchor.high - solver.anchor.low) ** 2 / 12
+        self.anchor, self.anchor_batch = solver.anchor, solver.batch // 8
+        if self.anchor:
+            cube_variance = (self.anchor.high - self.anchor.low) ** 2 / 12
+            variance += RIDGE * cube_variance
+            # Far points have great leverage on the map of a small cloud, so they must weigh less.
+            self.anchor_mass = self.anchor.mass * min(1.0, variance / cube_variance)
         self.unit = variance**0.5 or 1.0
         ridge = RIDGE * torch.eye(self.dimension)
         self.covariances = inputs.covariances / self.unit**2 + ridge
@@ -59,7 +63,6 @@ class Problem:
         self.source = inputs.source(self.unit, solver.batch, device)
         self.target = goal.source(self.unit, solver.batch, device) if goal else None
 
-        self.anchor, self.anchor_batch = solver.anchor, solver.batch // 8
         if self.anchor:
             sobol = torch.quasirandom.SobolEngine(self.dimension, scramble=False)
             spots = (sobol.draw(ANCHOR_POINTS).T + torch.from_numpy(self.rng.random(1))).frac()
@@ -89,6 +92,6 @@ class Problem:
         points = self.anchor_points[:, first : first + self.anchor_batch]
         centered = ((points - self.center_mean) / self.unit).expand(self.count, -1, -1)
         return (
-            evenly_weighted((points - self.means) / self.unit, self.anchor.mass),
-            evenly_weighted(centered, self.anchor.mass),
+            evenly_weighted((points - self.means) / self.unit, self.anchor_mass),
+            evenly_weighted(centered, self.anchor_mass),
         )

@@ -55,7 +55,8 @@ class PaperMethod:
 class Anchor:
     """A little mass, uniform over the cube [low, high]^D, that the maps try to leave in place.
 
-    It decides what a map does where its cloud has no points.
+    It decides what a map does where its cloud has no points. For clouds much smaller than the
+    cube, the mass is scaled down by the ratio of their variances.
     """
 
     low: float = 0.0

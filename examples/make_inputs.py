@@ -1,0 +1,32 @@
+"""Makes inputs for the recipes: `python make_inputs.py frames|slides FOLDER`."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+HERE = Path(__file__).parent
+
+
+def frames(rng: np.random.Generator) -> list[Image.Image]:
+    """Dusk falls, while the exposure jumps from frame to frame."""
+    scene = np.asarray(Image.open(HERE / "rocket.jpg").reduce(2))
+    gains = np.linspace(1, [0.7, 0.55, 0.6], 12) * np.exp(rng.normal(0, 0.06, (12, 1)))
+    return [Image.fromarray((scene * gain).clip(0, 255).astype(np.uint8)) for gain in gains]
+
+
+def slides(rng: np.random.Generator) -> list[Image.Image]:
+    """One section, stained more or less deeply, on a white ground."""
+    light = np.asarray(Image.open(HERE / "slide.jpg")) / 255
+    stained = ((255 * light**depth).astype(np.uint8) for depth in rng.uniform(0.7, 1.5, (3, 3)))
+    return [ImageOps.expand(Image.fromarray(slide), 60, "#f7f7f7") for slide in stained]
+
+
+if __name__ == "__main__":
+    kind, folder = sys.argv[1], Path(sys.argv[2])
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, image in enumerate(
+        {"frames": frames, "slides": slides}[kind](np.random.default_rng(0))
+    ):
+        image.save(folder / f"{number}.png")

@@ -1,0 +1,28 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ROOT, needs
+
+
+@pytest.mark.parametrize(
+    ("recipe", "result"),
+    [
+        ("consistent_shoot.sh", "shoot/coffee.jpg"),
+        ("saved_look.sh", "later/rocket.jpg"),
+        ("time_lapse.sh", "steady/11.png"),
+        ("stain_normalization.sh", "normalized/2.png"),
+        pytest.param("lut_to_video.sh", "video/graded.mp4", marks=needs("ffmpeg")),
+        ("python_api.py", "api/coffee.png"),
+    ],
+)
+def test_recipe(recipe, result):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    runner = sys.executable if recipe.endswith(".py") else "sh"
+    subprocess.run(
+        [runner, ROOT / "examples/recipes" / recipe], env=os.environ | {"PATH": path}, check=True
+    )
+    assert Path("recolored", result).stat().st_size > 1000

@@ -1,0 +1,141 @@
+from unittest import mock
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from palette_bary import Anchor, DefaultMethod, PaperMethod, Solver
+from palette_bary.transport import conjugate, devices
+from palette_bary.transport.dense_icnn import DensePotentials
+from palette_bary.transport.icnn import Potentials
+from palette_bary.transport.problem import Problem
+from palette_bary.transport.sampling import Batch
+from palette_bary.transport.training import new_trainer
+
+FLOOR = 0.25
+
+
+def noise(seed, *shape):
+    return torch.randn(shape, generator=torch.Generator().manual_seed(seed))
+
+
+def random_potentials(seed, dimension):
+    root, frame = (matrix + matrix.mT for matrix in noise(seed, 2, 2, dimension, dimension) / 3)
+    potentials = Potentials(root, frame, FLOOR, groups=3, units=4)
+    potentials.parameters = noise(seed + 1, *potentials.parameters.shape)
+    potentials.refresh()
+    return potentials
+
+
+def plain_value(potentials, parameters, points):
+    """The formula in the class's docstring, with nothing written out."""
+    potentials.parameters = parameters
+    weights, log_heights, mix, shift = potentials.parts()
+    inputs = potentials.frame @ torch.cat([points, torch.ones_like(points[:, :1])], 1)
+    pooled = (weights @ inputs).unflatten(1, (3, 4)).logsumexp(2)
+    quadratic = ((potentials.root @ mix).mT @ points).square().sum(1) + FLOOR * points.square().sum(
+        1
+    )
+    return (
+        quadratic / 2
+        + (shift[..., None] * points).sum(1)
+        + (log_heights.exp()[..., None] * pooled).sum(1)
+    )
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 1000), st.integers(1, 6))
+def test_potentials_are_strongly_convex_for_any_parameters(seed, dimension):
+    potentials = random_potentials(seed, dimension)
+    first, second = 2 * noise(seed + 2, 2, 2, dimension, 200)
+    gap = (potentials.value(first) + potentials.value(second)) / 2 - potentials.value(
+        (first + second) / 2
+    )
+    assert (gap >= FLOOR / 8 * (first - second).square().sum(1) - 1e-3).all()
+
+
+def test_the_papers_network_is_convex_after_clamping():
+    network = DensePotentials(2, 3, np.random.default_rng(0), torch.device("cpu"))
+    first, second = noise(0, 2, 2, 3, 500)
+
+    def least_gap():
+        middle = network.value((first + second) / 2)
+        return ((network.value(first) + network.value(second)) / 2 - middle).min()
+
+    with torch.no_grad():
+        for seed, mix in enumerate(network.mixes):
+            mix.copy_(noise(seed, *mix.shape) / 8)
+        assert least_gap() < -0.01
+        network.convexify()
+        assert least_gap() > -1e-4
+
+
+@pytest.mark.parametrize("dimension", [1, 3, 5])
+def test_written_out_derivatives_equal_autograds(dimension):
+    potentials, twin = random_potentials(0, dimension), random_potentials(0, dimension)
+    points, masses = noise(5, 2, dimension, 7), noise(6, 2, 7).abs()
+    parameters, inputs = twin.parameters.requires_grad_(), points.clone().requires_grad_()
+    value = plain_value(twin, parameters, inputs)
+    (gradient,) = torch.autograd.grad(value.sum(), inputs, create_graph=True)
+
+    def derivative(output, by):
+        return torch.autograd.grad(output.sum(), by, retain_graph=True)[0]
+
+    hessian = torch.stack([derivative(row, inputs) for row in gradient.unbind(1)], 1)
+    jacobian = torch.stack(
+        [
+            torch.stack([derivative(entry, parameters) for entry in row.T], 1)
+            for row in gradient.unbind(1)
+        ],
+        2,
+    )
+    curvature = (
+        masses[..., None, None] * jacobian.mT @ hessian.permute(0, 3, 1, 2).inverse() @ jacobian
+    ).sum(1)
+    batch = Batch(points, masses)
+    ours = (
+        *potentials.expansion(points),
+        potentials.gradient(points),
+        potentials.parameter_gradient(batch),
+        potentials.curvature(batch),
+    )
+    theirs = (value, gradient, hessian, gradient, derivative(value * masses, parameters), curvature)
+    torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-3)
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 1000), st.integers(1, 5))
+def test_newtons_method_inverts_the_gradient(seed, dimension):
+    potentials, answer = random_potentials(seed, dimension), noise(seed + 3, 2, dimension, 100)
+    found = conjugate.solve(potentials, potentials.gradient(answer), torch.zeros_like(answer))
+    torch.testing.assert_close(found, answer, atol=0.02, rtol=0)
+
+
+@pytest.mark.parametrize("matching", [False, True])
+@pytest.mark.parametrize(
+    ("dimension", "solver"),
+    [
+        (3, Solver(anchor=Anchor())),
+        (12, Solver(DefaultMethod())),
+        (3, Solver(PaperMethod(pretraining_steps=1))),
+    ],
+)
+def test_a_training_step_stays_on_its_device(dimension, solver, matching):
+    """The meta device holds no data, so mixing in a CPU tensor or reading a value back fails."""
+    clouds = np.random.default_rng(0).normal(size=(3, 500, dimension))
+    problem = Problem(
+        clouds[:2], None, clouds[2] if matching else None, solver, torch.device("meta")
+    )
+    with torch.no_grad():
+        trainer = new_trainer(problem, solver)
+        for step in range(4):
+            trainer.step(step, step / 4)
+        assert trainer.backward(problem.source.even(64)).is_meta
+
+
+@pytest.mark.parametrize(("free", "count"), [(0, 1), (8 << 30, 42), (80 << 30, 256)])
+def test_batches_fit_in_half_of_a_cards_free_memory(free, count):
+    with mock.patch("torch.cuda.mem_get_info", return_value=(free, 80 << 30)):
+        assert devices.clouds_at_once(torch.device("cuda")) == count

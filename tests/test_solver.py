@@ -1,0 +1,136 @@
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks import problems
+from palette_bary import (
+    DefaultMethod,
+    DivergenceError,
+    PaperMethod,
+    Solver,
+    UsageError,
+    barycenter,
+    transport_to,
+)
+
+DEVICES = [
+    "cpu",
+    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
+]
+QUICK = Solver(steps=100, device="cpu")
+
+
+def unexplained(problem, solver):
+    result = barycenter(problem.samplers, problems.WEIGHTS, solver)
+    return problems.unexplained_variance(
+        problem, [partial(result.to_barycenter, n) for n in range(4)], 0, 4096
+    )[0]
+
+
+def two_clouds():
+    rng = np.random.default_rng(0)
+    return [rng.normal(size=(20_000, 2)), rng.uniform(2, 6, (30_000, 2))]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_training_finds_a_nonlinear_barycenter_that_the_gaussian_start_misses(device):
+    problem = problems.nonlinear(3, 0)
+    start = unexplained(problem, Solver(steps=0, device=device))
+    assert start > 2
+    assert unexplained(problem, Solver(steps=250, device=device)) < start / 10
+
+
+@pytest.mark.parametrize(
+    ("dimension", "solver", "limit"),
+    [
+        (4, Solver(steps=0), 0.005),
+        (2, Solver(DefaultMethod(start="identity"), steps=200), 0.06),
+        (16, Solver(DefaultMethod(start="identity", groups=8), steps=400), 0.11),
+        (2, Solver(PaperMethod(pretraining_steps=600), steps=400, batch=256), 1),
+    ],
+)
+def test_location_scatter(dimension, solver, limit):
+    problem = problems.location_scatter(problems.gaussian, dimension, 0)
+    assert problems.unexplained_variance(problem, [lambda points: points] * 4, 0)[0] > 4
+    assert unexplained(problem, solver) < limit
+
+
+def test_in_one_dimension_the_barycenter_averages_the_quantiles():
+    rng = np.random.default_rng(0)
+    first, second = (
+        np.sort(rng.normal(size=(30_000, 1)), 0),
+        np.sort(rng.uniform(0, 3, (30_000, 1)), 0),
+    )
+    answer = 0.25 * first + 0.75 * second
+    result = barycenter([first, second], [1, 3], QUICK)
+    assert result.converged
+    assert np.abs(result.to_barycenter(0, first) - answer).mean() < 0.01
+    assert np.abs(result.from_barycenter(1, answer) - second).mean() < 0.01
+    assert np.abs(np.sort(result.sample(30_000), 0) - answer).mean() < 0.01
+    cost = 0.25 * np.square(first - answer).mean() + 0.75 * np.square(second - answer).mean()
+    assert result.cost == pytest.approx(cost, rel=0.01)
+    assert max(result.cycle_error, result.congruence_error, result.mismatch) < 1e-3
+
+
+def test_a_cloud_of_weight_zero_follows_the_others():
+    blob, square = two_clouds()
+    for result in (barycenter([blob, square], [0, 1], QUICK), transport_to([blob], square, QUICK)):
+        quantiles = np.quantile(result.to_barycenter(0, blob), [0.1, 0.5, 0.9], axis=0)
+        np.testing.assert_allclose(quantiles.T, [[2.4, 4, 5.6]] * 2, atol=0.06)
+
+
+def test_the_slope_is_bounded_and_an_unreachable_target_is_reported():
+    blob = two_clouds()[0]
+    result = transport_to([blob / 10], blob, Solver(DefaultMethod(max_slope=3), steps=60))
+    moved = result.to_barycenter(0, blob / 10)
+    slopes = np.linalg.norm(np.diff(moved, axis=0), axis=1) / np.linalg.norm(
+        np.diff(blob / 10, axis=0), axis=1
+    )
+    assert 2.5 < slopes.max() < 3.01
+    assert not result.converged
+
+
+def test_a_fit_is_seeded_and_leaves_global_state_alone():
+    def state():
+        return (
+            torch.get_rng_state().tolist(),
+            torch.get_num_threads(),
+            torch.is_grad_enabled(),
+            np.random.get_state()[1].tolist(),
+        )
+
+    before, clouds = state(), two_clouds()
+    first, again, other = (
+        barycenter(clouds, solver=Solver(steps=10, seed=seed, device="cpu")).sample(50)
+        for seed in (0, 0, 1)
+    )
+    assert (first == again).all() and (first != other).any()
+    assert state() == before
+
+
+def test_an_easy_problem_stops_early():
+    blob, square = two_clouds()
+    solver = Solver(steps=150, tolerance=0.02)
+    assert barycenter([blob, blob + 1], solver=solver).steps < 75
+    assert barycenter([blob, square], solver=solver).steps == 150
+
+
+def test_divergence_is_an_error():
+    with pytest.raises(DivergenceError):
+        barycenter(two_clouds(), solver=Solver(DefaultMethod(rate=1e4), steps=20))
+
+
+@pytest.mark.parametrize(
+    ("clouds", "cause"),
+    [
+        ([], "at least one"),
+        ([np.ones(5)], "shape"),
+        ([np.ones((5, 2)), np.ones((5, 3))], "one dimension"),
+        ([[[np.nan]]], "NaN"),
+    ],
+)
+def test_bad_clouds_are_refused(clouds, cause):
+    with pytest.raises(UsageError, match=cause):
+        barycenter(clouds)
