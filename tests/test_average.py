@@ -1,8 +1,10 @@
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from benchmarks.scoring import score
 from palette_bary import DivergenceError, UsageError, average, average_arrays
@@ -137,6 +139,13 @@ def test_a_diverged_fit_writes_nothing(trio, monkeypatch):
     with pytest.raises(DivergenceError):
         average(trio, **FAST)
     assert not Path("recolored").exists()
+
+
+def test_a_job_puts_torchs_thread_count_back(request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(3)
+    average_arrays([photo(), photo("rocket")], **FAST)
+    assert torch.get_num_threads() == 3
 
 
 def test_arrays_keep_their_type_shape_and_alpha():

@@ -167,7 +167,7 @@ DEFAULTS = vars(Options()) | {
 InputList = Annotated[
     list[str],
     typer.Argument(
-        metavar="INPUTS...", help="Files, directories or glob patterns.", show_default=False
+        metavar="INPUTS", help="Files, directories or glob patterns.", show_default=False
     ),
 ]
 

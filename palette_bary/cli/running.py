@@ -38,7 +38,7 @@ def progress_bars(console: Console, quiet: bool) -> Iterator[OnProgress | None]:
 def run_job(
     job: Callable[..., Report], *arguments: Any, json: bool, quiet: bool, **options: Any
 ) -> int:
-    messages = Console(stderr=True, soft_wrap=True)
+    messages = Console(stderr=True, soft_wrap=not sys.stderr.isatty())  # Logs want whole lines.
 
     def complain(label: str, message: object) -> None:
         messages.print(Text.assemble((f"{label}: ", "bold red"), plain(message)))

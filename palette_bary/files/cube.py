@@ -81,7 +81,8 @@ def read(data: bytes) -> Lut:
         size_in(header, "LUT_3D_SIZE", LARGEST_SIZE),
     )
     if not length and not size:
-        raise FileError("it has no LUT_3D_SIZE or LUT_1D_SIZE line before its table")
+        place = f" before line {first + 1}, where its header ends" if first < len(lines) else ""
+        raise FileError(f"it has no LUT_3D_SIZE or LUT_1D_SIZE{place}")
     rows = rows_in(lines, first)
     if len(rows) != length + size**3:
         raise FileError(f"its size calls for {length + size**3} rows, but it has {len(rows)}")

@@ -1,9 +1,9 @@
 """`average`: give every image the set's average palette."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Unpack
 
-from palette_bary.errors import UsageError
+from palette_bary.errors import FileError, UsageError
 from palette_bary.jobs import voting
 from palette_bary.jobs.finishing import finish, lut_for
 from palette_bary.jobs.items import Item
@@ -41,7 +41,7 @@ def average(
 
 
 def run_average(job: Job) -> Report:
-    job.require_images(2, len(job.items))
+    job.require_images(2)
     if job.has_work:
         voters = [item for item in job.items if item.weight]
         is_small = len(voters) <= voting.JOINT_LIMIT
@@ -61,11 +61,21 @@ def run_average(job: Job) -> Report:
     return job.report()
 
 
+def header_problems(items: list[Item]) -> Iterator[str]:
+    for item in items:
+        try:
+            item.pixel_count()
+        except FileError as error:
+            yield f"{item.path}: {error}"
+
+
 def average_jointly(job: Job, workers: Workers, voters: list[Item]) -> None:
+    # Headers first, so that a hopeless run doesn't wait for torch to load.
+    job.require_images(2, [*header_problems(voters)])
     samples = voting.read_samples(job, workers, voters, keep_pictures=True)
     pairs = list(zip(voters, samples, strict=True))
     problems = [f"{item.path}: {sample.problem}" for item, sample in pairs if sample.failed]
-    job.require_images(2, len(job.items) - len(problems), problems)
+    job.require_images(2, problems)
     maps, job.center = voting.fit_jointly(job, voters, samples)
     if job.center is None and len(voters) < len(job.items):
         raise UsageError("; ".join([NO_VOTERS, *problems]))

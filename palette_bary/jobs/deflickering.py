@@ -42,7 +42,7 @@ def run_deflicker(job: Job, window: int) -> Report:
         f"from {FEWEST_FRAMES} to {LARGEST_WINDOW}",
         window,
     )
-    job.require_images(FEWEST_FRAMES, len(job.items))
+    job.require_images(FEWEST_FRAMES)
     job.settings["window"] = window
     if job.has_work:
         job.before, job.after = Jumps(), Jumps()

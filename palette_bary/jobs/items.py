@@ -12,7 +12,7 @@ from palette_bary.files.finding import Found
 from palette_bary.files.formats import ALIASES
 from palette_bary.files.picture import Picture, with_channels
 from palette_bary.files.planning import LUT_SUFFIXES, check_outputs, output_name, paired_masks
-from palette_bary.files.reading import read_picture
+from palette_bary.files.reading import measure, read_picture
 from palette_bary.jobs.options import Options, PathLike
 from palette_bary.weights import normalized
 
@@ -46,6 +46,11 @@ class Item:
     @property
     def is_done(self) -> bool:
         return bool(self.done) and len(self.done) == len(self.outputs)
+
+    def pixel_count(self) -> int:
+        if self.array is None:
+            return measure(self.base / self.path)[1]
+        return int(self.array.shape[0] * self.array.shape[1])
 
     def load(self) -> Picture:
         if self.array is None:

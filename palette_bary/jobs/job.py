@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,6 +48,7 @@ class Job:
         self.verdicts: set[bool] = set()
         self.measured = self.tinted = 0
         self.warnings: list[str] = []
+        self.cleanup = ExitStack()
 
     @classmethod
     def on_files(
@@ -72,8 +73,9 @@ class Job:
         items = checked(items_for(found.images, options, weights), options, other_inputs)
         return cls(command, items, options, found.non_images)
 
-    def require_images(self, least: int, count: int, problems: Iterable[str] = ()) -> None:
-        if count < least:
+    def require_images(self, least: int, problems: Sequence[str] = ()) -> None:
+        """`problems` has one line for each image that is known to be unusable."""
+        if (count := len(self.items) - len(problems)) < least:
             causes = "".join(f"; {problem}" for problem in problems)
             raise UsageError(
                 f"{self.command} needs at least {least} usable images, but has {count}{causes}"
@@ -91,17 +93,21 @@ class Job:
 
     def choose_device(self) -> int:
         """Loads torch, and returns how many images to fit at once."""
+        from palette_bary.transport.devices import one_thread
+
+        if self.device is None:
+            self.cleanup.enter_context(one_thread())
         self.device, at_once = fitting.device_of(self.options)
         return at_once
 
     @contextmanager
     def workers(self, fits: int = 0) -> Iterator[Workers]:
         """`fits` is how many separate fits the workers will run."""
-        processes = fits >= MANY_FITS and self.items[0].array is None
-        if processes:
-            self.choose_device()
-        with open_workers(self.items, self.given, processes and self.device == "cpu") as workers:
-            yield workers
+        with self.cleanup:
+            if fits >= MANY_FITS:
+                self.choose_device()
+            processes = fits >= MANY_FITS and self.device == "cpu" and self.items[0].array is None
+            yield self.cleanup.enter_context(open_workers(self.items, self.given, processes))
 
     def tell(self, stage: str, done: float, total: int) -> None:
         if self.given.on_progress:
@@ -179,10 +185,8 @@ class Job:
 
 
 def with_shown(items: list[Item]) -> list[Item]:
-    """Mark an evenly spaced few for the preview."""
-    pending = [item for item in items if not item.is_done]
-    places = (
-        np.linspace(0, len(pending) - 1, min(len(pending), preview.MOST_ROWS)).round().astype(int)
-    )
-    shown = {pending[place] for place in places}
+    """Mark one image from each stretch of the set. Even steps could fall in with a bracket's."""
+    pending, rng = [item for item in items if not item.is_done], np.random.default_rng(0)
+    stretches = np.array_split(np.arange(len(pending)), preview.MOST_ROWS)
+    shown = {pending[rng.choice(stretch)] for stretch in stretches if len(stretch)}
     return [replace(item, shown=True) if item in shown else item for item in items]

@@ -16,7 +16,6 @@ from typing import Any, TypeVar
 import psutil
 
 from palette_bary.errors import FileError, PaletteBaryError, UsageError
-from palette_bary.files.reading import measure
 from palette_bary.jobs.items import Item
 from palette_bary.jobs.options import Options
 from palette_bary.quiet import silence_libraries
@@ -64,9 +63,7 @@ def default_count(items: Sequence[Item]) -> int:
     pixels = 0
     for item in items[:: -(-len(items) // 4)]:
         with suppress(FileError):
-            pixels = max(
-                pixels, measure(item.path)[1] if item.array is None else item.array.size // 3
-            )
+            pixels = max(pixels, item.pixel_count())
     room = int(psutil.virtual_memory().available * 0.7) // (
         BYTES_PER_WORKER + BYTES_PER_PIXEL * pixels
     )

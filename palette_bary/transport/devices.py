@@ -1,6 +1,8 @@
 """Chooses the device that a fit runs on."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -30,6 +32,17 @@ def resolve(name: str) -> torch.device:
         return torch.ones(1, device=name).add(1).device
     except RuntimeError as error:
         raise UsageError(f"device {name} doesn't work: {str(error).splitlines()[0]}") from error
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For callers that run fits side by side. Threads that start inside take the setting too."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def clouds_at_once(device: torch.device) -> int:
