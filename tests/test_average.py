@@ -126,6 +126,7 @@ def test_one_color_images_pass_through_without_voting(trio):
         ],
         "blank",
     )
+    blanks.append(save(np.pad(np.uint8([[255]]), 150), "blank/hot-pixel.png"))
     report = average([*trio, *blanks], **FAST)
     assert contents("recolored") == contents("without") | contents("blank")
     assert all("no vote" in file.warnings[0] for file in report.files[3:])

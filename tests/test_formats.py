@@ -283,6 +283,10 @@ REFUSALS = {
     "cmyk.tif": (by_pillow(Image.fromarray(RGB).convert("CMYK"), "TIFF"), "CMYK"),
     "float.tif": (by_tifffile(RGB.astype(np.float32), photometric="rgb"), "floating-point"),
     "pages.tif": (by_tifffile(np.stack([RGB, RGB])), "several pages"),
+    "channels.tif": (
+        by_tifffile(RGB).replace(b"\x15\1\3\0\1\0\0\0\3", b"\x15\1\3\0\1\0\0\0\1"),
+        "disagree",
+    ),
     "deep.ppm": (by_pillow(RGB, "PPM"), "PPM"),
     "profile.jpg": (by_pillow(RGB, "JPEG", icc_profile=b"nonsense"), "ICC profile"),
     "pq.jpg": (by_pillow(RGB, "JPEG", icc_profile=ICC + b"ITUR_2100_PQ_FULL"), "PQ HDR"),

@@ -9,6 +9,7 @@ from palette_bary.color.arrays import LEVELS, Colors, Pixels, strips
 
 SAMPLES = 1 << 17
 POINTS = 1 << 15
+STRAY_SHARE = 2e-4
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 
 Votes = Callable[[slice], NDArray[np.uint32]]
@@ -55,7 +56,9 @@ def is_gray(colors: Colors) -> bool:
 
 
 def is_one_color(colors: Colors) -> bool:
-    return bool(np.abs(colors - colors[0]).max() * LEVELS < 0.5)
+    """A few stray pixels, such as a lens-cap frame's hot ones, don't make a palette."""
+    usual = np.median(colors[:: max(1, len(colors) // 64)], 0)
+    return np.count_nonzero(np.abs(colors - usual) > 0.5 / LEVELS) <= STRAY_SHARE * colors.size
 
 
 def swatches(colors: Colors) -> tuple[str, ...]:

@@ -116,6 +116,8 @@ def read(data: bytes) -> Picture:
             raise FileError(
                 "floating-point, signed and 32-bit TIFF are not supported; export a 16-bit TIFF"
             )
+        if page.samplesperpixel < channels + len(page.extrasamples):
+            raise FileError("the TIFF is damaged: its tags disagree about its channels")
         places = list(zip(page.dataoffsets, page.databytecounts, strict=True))
         if not places or any(not size or start + size > len(data) for start, size in places):
             raise FileError("the TIFF is truncated")
