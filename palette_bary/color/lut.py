@@ -1,7 +1,7 @@
 """A color lookup table as a value."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import PyOpenColorIO as ocio
@@ -68,6 +68,8 @@ class Lut:
     def weakened(self, strength: float) -> "Lut":
         """Part of the way from the identity. Only for a plain LUT."""
         assert self.table is not None and self.is_plain
+        if strength == 1:
+            return self
         nodes = grid(len(self.table))
         return replace(self, table=nodes + np.float32(strength) * (self.table - nodes))
 
@@ -75,7 +77,16 @@ class Lut:
     def is_plain(self) -> bool:
         return self.curves is None and self.table_range == UNIT
 
+    def __reduce__(self) -> tuple[type["Lut"], tuple[object, ...]]:
+        """Processors don't pickle, so a copy makes its own."""
+        return Lut, (self.table, self.table_range, self.curves, self.curves_range)
+
     def _processor(self, type_code: str) -> ocio.CPUProcessor:
+        depth = BIT_DEPTHS[type_code]  # OpenColorIO keeps each one that it has been asked for.
+        return self._chain.getOptimizedCPUProcessor(depth, depth, ocio.OPTIMIZATION_LOSSLESS)
+
+    @cached_property
+    def _chain(self) -> ocio.Processor:
         steps = []
         if self.curves is not None:
             curves = ocio.Lut1DTransform(length=len(self.curves))
@@ -87,9 +98,7 @@ class Lut:
             )
             table.setData(np.ascontiguousarray(self.table, np.float32).ravel())
             steps += [*rescaling(self.table_range), table]
-        processor = ocio.Config.CreateRaw().getProcessor(ocio.GroupTransform(steps))
-        depth = BIT_DEPTHS[type_code]
-        return processor.getOptimizedCPUProcessor(depth, depth, ocio.OPTIMIZATION_LOSSLESS)
+        return ocio.Config.CreateRaw().getProcessor(ocio.GroupTransform(steps))
 
 
 def rescaling(span: Range) -> list[ocio.Transform]:

@@ -1,5 +1,6 @@
 """.cube LUTs, in Adobe's dialect (DOMAIN_MIN) and Resolve's (INPUT_RANGE, 1-D shaper)."""
 
+import io
 import math
 import re
 
@@ -55,9 +56,7 @@ def numbers(words: list[str], count: int, line: int) -> list[float]:
 def read(data: bytes) -> Lut:
     if b"\0" in data[:64]:
         raise FileError("it is not a .cube file in ASCII or UTF-8, nor a Hald image")
-    lines = [
-        line.decode(errors="replace") for line in data.removeprefix(b"\xef\xbb\xbf").splitlines()
-    ]
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").readlines()
     header: dict[str, list[float]] = {}
     first = len(lines)
     for number, line in enumerate(lines):
