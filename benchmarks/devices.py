@@ -38,7 +38,9 @@ def measure(paths: list[Path], device: str) -> list[np.ndarray]:
 
     def match(count: int) -> None:
         for first in range(0, count, at_once):
-            fitting.fit_matches(many[first : first + at_once], center, solver)
+            fitting.fit_matches(
+                many[first : first + at_once], center, fitting.matching_solver(options)
+            )
 
     images = [load(path) for path in paths]
     results = average_arrays(images, device=device)

@@ -58,7 +58,7 @@ def is_gray(colors: Colors) -> bool:
 def is_one_color(colors: Colors) -> bool:
     """A few stray pixels, such as a lens-cap frame's hot ones, don't make a palette."""
     usual = np.median(colors[:: max(1, len(colors) // 64)], 0)
-    return np.count_nonzero(np.abs(colors - usual) > 0.5 / LEVELS) <= STRAY_SHARE * colors.size
+    return bool(np.mean(np.abs(colors - usual) > 0.5 / LEVELS) <= STRAY_SHARE)
 
 
 def swatches(colors: Colors) -> tuple[str, ...]:

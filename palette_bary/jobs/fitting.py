@@ -56,6 +56,12 @@ def solver_for(options: Options, base: Solver | None = None) -> Solver:
     return replace(base, method=method, anchor=Anchor(), seed=options.seed, device=options.device)
 
 
+def matching_solver(options: Options) -> Solver:
+    """A target that stays put is reached in fewer steps than a barycenter, which moves."""
+    solver = solver_for(options)
+    return replace(solver, steps=max(EFFORTS["fast"].steps, solver.steps * 3 // 4))
+
+
 def device_of(options: Options) -> tuple[str, int]:
     """The device's name, and how many images to fit on it at once."""
     from palette_bary.transport import devices

@@ -93,7 +93,9 @@ def match_batch(items: list[Item], target: Colors | None, options: Options) -> l
     maps = {}
     if target is not None and options.strength:
         try:
-            fitted = fitting.fit_matches([*palettes.values()], target, fitting.solver_for(options))
+            fitted = fitting.fit_matches(
+                [*palettes.values()], target, fitting.matching_solver(options)
+            )
         except DivergenceError as error:
             return [plain_outcome(item, "failed", str(error)) for item in items]
         maps = dict(zip(palettes, fitted, strict=True))
