@@ -163,8 +163,17 @@ def test_thumbnails_get_the_new_colors(name, kind):
     assert blue > red + 50
 
 
+@pytest.mark.parametrize("left", [0, 200])
+def test_a_preview_that_another_tool_cut_off_is_redrawn(left):
+    data = samples()["preview.jpg"]
+    file = swap_colors(sample("a.jpg", data[: segments.parse(data).end + left]))
+    with Image.open(file.output) as image:
+        image.seek(1)
+        assert rms(image, RGB[..., ::-1]) < 20 and not file.warnings
+
+
 def test_gain_maps_and_trailers_are_carried_and_second_views_are_reported():
-    file = swap_colors(sample("a.jpg", samples()["gain-map.jpg"] + b"motion clip"))
+    file = swap_colors(sample("a.jpg", samples()["gain-map.jpg"] + b"\xff\xd8 or a motion clip"))
     assert file.output.read_bytes().endswith(b"motion clip") and "not recolored" in file.warnings[0]
     with Image.open(file.output) as image:
         image.seek(1)
@@ -187,6 +196,7 @@ def test_a_jpeg_keeps_its_quality_but_never_a_low_one():
 
 
 @pytest.mark.parametrize("name", ["indexed.png", "indexed.tif", "indexed.bmp", "animated.gif"])
+@pytest.mark.filterwarnings("ignore:Palette images")
 def test_indexed_files_keep_their_indices(name):
     output = swap_colors(sample(name)).output
     assert (load(output) == load(name)).all() and (

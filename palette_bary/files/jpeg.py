@@ -51,8 +51,9 @@ def read(data: bytes) -> Picture:
     companions = companions_in(stream, data, picture.notes)
     has_index = any(part.starts(APP2, mpf.PREFIX) for part in stream.metadata)
     trailer = data[max(stream.end, companions.end) if companions else stream.end :]
-    if has_index and not companions and trailer.lstrip(b"\0").startswith(segments.START):
-        trailer = b""
+    is_whole = companions and all(image for image, _ in companions.images)
+    if has_index and not is_whole and trailer.lstrip(b"\0").startswith(segments.START):
+        trailer = b""  # An image that the index lost track of, in the old colors.
     picture.native = Native(stream, companions, trailer)
     if companions and not all(is_preview for _, is_preview in companions.images):
         picture.native_names.append("gain or depth map")

@@ -11,6 +11,7 @@ from palette_bary.files.segments import Segment
 PREFIX = b"MPF\0"
 ENTRIES = 0xB002
 PREVIEW_CLASS = 1
+PREVIEW_SIDE = 640
 GAIN_MAP_SIGNS = (b"hdr-gain-map", b"HDRGainMap", b"hdrgainmap", b"urn:iso:std:iso:ts:21496")
 
 
@@ -32,15 +33,21 @@ def read(index: Segment, data: bytes) -> Companions:
     ]:
         start = index.offset + len(PREFIX) + offset
         image = data[start : start + size]
-        if len(image) < size or not image.startswith(segments.START):
+        is_preview = kind >> 16 & 0xFF == PREVIEW_CLASS
+        if len(image) == size and image.startswith(segments.START):
+            images.append((image, is_preview))
+            end = max(end, start + size)
+        elif is_preview:  # Many tools drop the preview but leave the index. It can be redrawn.
+            images.append((b"", True))
+        else:
             raise FileError("its multi-picture index points to missing images")
-        images.append((image, kind >> 16 & 0xFF == PREVIEW_CLASS))
-        end = max(end, start + size)
     return Companions(images, end)
 
 
 def is_another_view(image: bytes, is_preview: bool) -> bool:
     """Whether the image shows the scene in color, as a stereo pair's second half does."""
+    if not image:
+        return False
     is_map = len(segments.parse(image).sampling) == 1 or any(
         sign in image for sign in GAIN_MAP_SIGNS
     )
@@ -50,7 +57,11 @@ def is_another_view(image: bytes, is_preview: bool) -> bool:
 def renewed(companions: Companions, picture: Picture) -> list[bytes]:
     images = []
     for image, is_preview in companions.images:
-        if is_preview and picture.changed:
+        if not image:
+            rows, columns = picture.frames[0].shape[:2]
+            scale = min(1, PREVIEW_SIDE / max(rows, columns))
+            image = thumbnails.preview(picture, round(columns * scale), round(rows * scale))
+        elif is_preview and picture.changed:
             old = segments.parse(image)
             kept = b"".join(part.packed() for part in old.metadata if part.marker != segments.APP14)
             new = segments.parse(thumbnails.preview(picture, old.width, old.height))

@@ -74,7 +74,7 @@ def read(data: bytes) -> Picture:
 def encode(pixels: Pixels) -> bytes:
     """Run-length matching is many times faster on photos, but poor on graphics."""
     rows = pixels[:: max(1, len(pixels) // 16)]
-    if (rows[:, 1:] == rows[:, :-1]).all(2).mean() > 0.6:
+    if (rows == np.roll(rows, 1, 1)).all(2).mean() > 0.6:
         return bytes(imagecodecs.png_encode(pixels, 4))
     png = imagecodecs.PNG
     return bytes(
