@@ -1,4 +1,4 @@
-"""Makes a set of any size from scikit-image photos that no setting was tuned on."""
+"""Makes a set of any size from scikit-image photos outside the sets that quality was tuned on."""
 
 import argparse
 from pathlib import Path

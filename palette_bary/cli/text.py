@@ -7,11 +7,10 @@ from rich.text import Text
 DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
-def plain(value: object, style: str = "") -> Text:
+def plain(value: object) -> Text:
     """Never markup, and with control characters spelled out."""
     return Text(
-        "".join(ascii(letter)[1:-1] if is_control(letter) else letter for letter in str(value)),
-        style,
+        "".join(ascii(letter)[1:-1] if is_control(letter) else letter for letter in str(value))
     )
 
 

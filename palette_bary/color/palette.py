@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors, Pixels, strips
+from palette_bary.color.arrays import LEVELS, Colors, Pixels, from_unit, strips
 
 SAMPLES = 1 << 17
 POINTS = 1 << 15
@@ -70,9 +70,7 @@ def swatches(colors: Colors) -> tuple[str, ...]:
         axis = np.linalg.eigh(np.cov(chroma.T))[1][:, -1]
         axis *= np.sign(axis @ [1, 0.3, -1]) or 1  # Cool first, then warm.
         means += [half.mean(0) for half in np.array_split(band[np.argsort(chroma @ axis)], 2)]
-    return tuple(
-        "#" + bytes(np.rint(mean.clip(0, 1) * LEVELS).astype(np.uint8)).hex() for mean in means
-    )
+    return tuple("#" + bytes(from_unit(mean, np.uint8)).hex() for mean in means)
 
 
 def arranged(colors: Colors) -> Colors:

@@ -68,7 +68,7 @@ FORMATS = {
         Format("gif", ".gif", rb"GIF8[79]a", "comment alpha animation", 65535),
     )
 }
-ALIASES = {"jpg": "jpeg", "tif": "tiff", "heif": "heic"}
+ALIASES = {"jpg": "jpeg", "tif": "tiff"}
 
 RAW_SUFFIXES = (
     ".dng .cr2 .cr3 .crw .nef .nrw .arw .sr2 .srf .orf .rw2 .rwl .raf .pef .srw .3fr .fff .iiq "
@@ -91,6 +91,10 @@ READABLE_SUFFIXES = {suffix for entry in FORMATS.values() for suffix in entry.su
 REFUSED_SUFFIXES = {suffix for _, suffixes, _ in REFUSED for suffix in suffixes.split()}
 
 
+def refusal(what: str) -> FileError:
+    return FileError(f"{what} is not supported; export a 16-bit TIFF")
+
+
 def identify(head: bytes, suffix: str) -> Format:
     """The format, from the content. The suffix only tells RAW files from the TIFFs they mimic."""
     if not head:
@@ -101,7 +105,7 @@ def identify(head: bytes, suffix: str) -> Format:
     if not found or found.name == "tiff":
         for name, suffixes, signature in REFUSED:
             if re.match(signature, head, re.DOTALL) or suffix.lower() in suffixes.split():
-                raise FileError(f"{name} is not supported; export a 16-bit TIFF")
+                raise refusal(name)
     if not found:
         raise FileError("it is not an image in a supported format")
     return found

@@ -13,6 +13,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from palette_bary.errors import FileError
 from palette_bary.files import exif, mpf, photoshop, segments, thumbnails
+from palette_bary.files.formats import refusal
 from palette_bary.files.picture import Metadata, Picture, with_channels
 from palette_bary.files.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, Segment
 
@@ -39,7 +40,7 @@ def pixel_count(file: BinaryIO) -> int:
 def read(data: bytes) -> Picture:
     stream = segments.parse(data)
     if stream.bits != 8:
-        raise FileError(f"{stream.bits}-bit JPEG is not supported; export a 16-bit TIFF")
+        raise refusal(f"{stream.bits}-bit JPEG")
     if len(stream.sampling) not in (1, 3):
         raise FileError("CMYK is not supported; convert the image to RGB")
     # Padded pixels go through the LUT and into the encoder without a copy.

@@ -46,12 +46,10 @@ def read(index: Segment, data: bytes) -> Companions:
 
 def is_another_view(image: bytes, is_preview: bool) -> bool:
     """Whether the image shows the scene in color, as a stereo pair's second half does."""
-    if not image:
+    if not image:  # A missing preview.
         return False
-    is_map = len(segments.parse(image).sampling) == 1 or any(
-        sign in image for sign in GAIN_MAP_SIGNS
-    )
-    return not is_preview and not is_map
+    is_gray = len(segments.parse(image).sampling) == 1
+    return not (is_preview or is_gray or any(sign in image for sign in GAIN_MAP_SIGNS))
 
 
 def renewed(companions: Companions, picture: Picture) -> list[bytes]:

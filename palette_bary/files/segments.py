@@ -6,16 +6,7 @@ from typing import NamedTuple
 from palette_bary.errors import FileError
 
 START, END = b"\xff\xd8", b"\xff\xd9"
-APP0, APP1, APP2, APP13, APP14, COMMENT, SCAN, TABLES = (
-    0xE0,
-    0xE1,
-    0xE2,
-    0xED,
-    0xEE,
-    0xFE,
-    0xDA,
-    0xDB,
-)
+APP0, APP1, APP2, APP13, APP14, COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xFE
 FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 LARGEST_PAYLOAD = 65533
 # In coded data, FF is followed by 00 or by a restart marker. Anything else starts a segment.

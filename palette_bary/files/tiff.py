@@ -12,9 +12,9 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from palette_bary.color.arrays import Pixels, at_depth, from_unit, strips, to_unit, white_of
 from palette_bary.errors import FileError
 from palette_bary.files import exif, photoshop, thumbnails
+from palette_bary.files.formats import refusal
 from palette_bary.files.picture import Metadata, Picture, with_channels
 
-RAW_ADVICE = "camera RAW is not supported; export a 16-bit TIFF"
 XMP, IPTC, RESOURCES, ICC, LAYERS = 700, 33723, 34377, 34675, 37724
 DESCRIPTION = 270
 # Scientific programs describe the array there, and would misread one of another shape.
@@ -91,7 +91,7 @@ def main_page(file: tifffile.TiffFile) -> Any:
     pages: list[Any] = list(file.pages[:64])
     layouts = [page.photometric for page in (*pages, *(pages[0].pages or []))]
     if pages[0].is_dng or {PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW} & {*layouts}:
-        raise FileError(RAW_ADVICE)
+        raise refusal("camera RAW")
     full = [page for page in pages if not page.is_reduced] or pages
     if len(full) > 1 or full[0].imagedepth > 1:
         raise FileError("a TIFF with several pages is not supported; save each page as a file")

@@ -70,16 +70,10 @@ def finish(
             picture = sample.picture or item.load()
             before = thumbnail(picture) if item.shown else None
             mask = read_mask(item.base / item.apply_mask, picture) if item.apply_mask else None
+            if mask is not None and amount != 1:
+                mask = mask * np.float32(amount / LEVELS)
             if lut:
-                recolor(
-                    picture,
-                    lut,
-                    amount
-                    if mask is None
-                    else mask
-                    if amount == 1
-                    else (mask * np.float32(amount / LEVELS)),
-                )
+                recolor(picture, lut, amount if mask is None else mask)
             row = Row(item.path.name, before, thumbnail(picture)) if before else None
             array = None if item.array is None else picture.frames[0]
             write_image(item, picture, options)

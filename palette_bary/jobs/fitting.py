@@ -1,4 +1,4 @@
-"""Fits maps between palettes. The jobs reach torch only through here, and only when they call."""
+"""Fits maps between palettes. torch is imported only when a function here needs it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
