@@ -13,7 +13,8 @@ from typer.testing import CliRunner
 import palette_bary
 from palette_bary.cli.commands import app
 from palette_bary.color.lut import grid
-from palette_bary.files import chunks, cube
+from palette_bary.files.images import chunks
+from palette_bary.files.luts import cube
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "palette_bary"]

@@ -10,8 +10,8 @@ import tifffile
 from PIL import Image, PngImagePlugin
 
 from palette_bary.color import spaces
-from palette_bary.files import exif, photoshop
-from palette_bary.files.segments import Segment
+from palette_bary.files.images.segments import Segment
+from palette_bary.files.metadata import exif, photoshop
 from tests.helpers import photo
 
 RGB = photo(shrink=8)

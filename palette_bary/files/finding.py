@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from palette_bary.errors import UsageError
-from palette_bary.files.formats import is_image
+from palette_bary.files.images.formats import is_image
 
 MAGIC = re.compile(r"[*?[]")
 

@@ -7,8 +7,8 @@ import numpy as np
 from palette_bary.color.arrays import Pixels, from_unit, strips, to_unit
 from palette_bary.color.palette import LUMA
 from palette_bary.errors import FileError
-from palette_bary.files.picture import Picture
-from palette_bary.files.reading import read_picture
+from palette_bary.files.images.picture import Picture
+from palette_bary.files.images.reading import read_picture
 
 
 def read_mask(path: Path, picture: Picture) -> Pixels:

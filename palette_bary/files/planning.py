@@ -7,7 +7,7 @@ from pathlib import Path
 
 from palette_bary.errors import UsageError
 from palette_bary.files.finding import Found, find
-from palette_bary.files.formats import FORMATS, READABLE_SUFFIXES, REFUSED_SUFFIXES
+from palette_bary.files.images.formats import FORMATS, READABLE_SUFFIXES, REFUSED_SUFFIXES
 
 LUT_SUFFIXES = {"cube": ".cube", "hald": ".hald.png"}
 

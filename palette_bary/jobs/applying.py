@@ -7,7 +7,7 @@ from palette_bary.color.arrays import to_unit
 from palette_bary.color.lut import Lut
 from palette_bary.color.palette import pick_pixels
 from palette_bary.errors import FileError, UsageError
-from palette_bary.files.luts import read_lut
+from palette_bary.files.luts.reading import read_lut
 from palette_bary.jobs.finishing import Outcome, finish, plain_outcome
 from palette_bary.jobs.items import Item
 from palette_bary.jobs.job import Job

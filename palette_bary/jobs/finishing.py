@@ -10,11 +10,13 @@ from palette_bary.color.arrays import LEVELS, ColorMap, Colors, Pixels
 from palette_bary.color.look import Look, free_share
 from palette_bary.color.lut import Lut, grid
 from palette_bary.errors import FileError
-from palette_bary.files import cube, hald, writing
+from palette_bary.files import writing
+from palette_bary.files.images.encoding import encode
+from palette_bary.files.images.picture import Picture
+from palette_bary.files.images.reading import as_file_error
+from palette_bary.files.images.recoloring import recolor
+from palette_bary.files.luts import cube, hald
 from palette_bary.files.masks import read_mask
-from palette_bary.files.picture import Picture
-from palette_bary.files.reading import as_file_error
-from palette_bary.files.recoloring import recolor
 from palette_bary.jobs.items import Item, format_of
 from palette_bary.jobs.options import LUT_SIZES, Options
 from palette_bary.jobs.preview import Row, thumbnail
@@ -97,7 +99,7 @@ def write_image(item: Item, picture: Picture, options: Options) -> None:
         return
     kind = format_of(options) or picture.format
     if picture.changed or kind != picture.format or options.quality or options.strip_metadata:
-        data = writing.encode(picture, kind, options.quality, options.strip_metadata)
+        data = encode(picture, kind, options.quality, options.strip_metadata)
     else:
         picture.notes.clear()  # A copy loses nothing.
         with as_file_error("it can't be read"):

@@ -9,10 +9,10 @@ from pathlib import Path
 from palette_bary.color.arrays import Pixels
 from palette_bary.errors import UsageError
 from palette_bary.files.finding import Found
-from palette_bary.files.formats import ALIASES
-from palette_bary.files.picture import Picture, with_channels
+from palette_bary.files.images.formats import ALIASES
+from palette_bary.files.images.picture import Picture, with_channels
+from palette_bary.files.images.reading import measure, read_picture
 from palette_bary.files.planning import LUT_SUFFIXES, check_outputs, output_name, paired_masks
-from palette_bary.files.reading import measure, read_picture
 from palette_bary.jobs.options import Options, PathLike
 from palette_bary.weights import normalized
 

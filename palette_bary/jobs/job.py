@@ -13,8 +13,8 @@ from palette_bary.color.agreement import Jumps, Spread
 from palette_bary.color.arrays import Colors, Pixels
 from palette_bary.color.palette import swatches
 from palette_bary.errors import FileError, UsageError
-from palette_bary.files import heic
 from palette_bary.files.finding import find
+from palette_bary.files.images import heic
 from palette_bary.files.writing import write_whole
 from palette_bary.jobs import fitting, preview
 from palette_bary.jobs.finishing import Outcome, plain_outcome

@@ -7,8 +7,9 @@ import numpy as np
 from palette_bary.color import spaces
 from palette_bary.color.arrays import Colors, from_unit
 from palette_bary.color.palette import arranged
-from palette_bary.files.picture import Metadata, Picture
-from palette_bary.files.writing import encode, write_whole
+from palette_bary.files.images.encoding import encode
+from palette_bary.files.images.picture import Metadata, Picture
+from palette_bary.files.writing import write_whole
 
 ZOOM = 4
 # A fit overshoots sRGB a little by itself. More than this comes from wide-gamut images.

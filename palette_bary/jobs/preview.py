@@ -10,8 +10,8 @@ from PIL import Image
 
 from palette_bary.color.arrays import Colors, from_unit, to_unit
 from palette_bary.color.palette import swatches
-from palette_bary.files import png
-from palette_bary.files.picture import Picture
+from palette_bary.files.images import png
+from palette_bary.files.images.picture import Picture
 
 MOST_ROWS = 8
 PHOTO, HEIGHT, SWATCH, GAP, LABEL = 420, 280, 22, 16, 28

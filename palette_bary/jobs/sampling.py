@@ -11,8 +11,8 @@ from palette_bary.color.arrays import Colors, Pixels, from_unit, to_unit
 from palette_bary.color.look import free_share
 from palette_bary.color.spaces import SRGB, ColorSpace
 from palette_bary.errors import FileError
+from palette_bary.files.images.picture import Picture
 from palette_bary.files.masks import read_mask
-from palette_bary.files.picture import Picture
 from palette_bary.jobs.items import Item
 from palette_bary.jobs.options import Options
 from palette_bary.transport.ordering import thin

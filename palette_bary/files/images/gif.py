@@ -7,8 +7,8 @@ import numpy as np
 from PIL.GifImagePlugin import GifImageFile
 
 from palette_bary.errors import FileError
-from palette_bary.files import pillow_frames
-from palette_bary.files.picture import Metadata, Picture
+from palette_bary.files.images import pillow_frames
+from palette_bary.files.images.picture import Metadata, Picture
 
 EXTENSION, IMAGE, TRAILER = 0x21, 0x2C, 0x3B
 COMMENT, XMP, ICC = b"\xfe", b"\xff\x0bXMP Data", b"\xff\x0bICCRGBG1"

@@ -6,9 +6,9 @@ import zlib
 import numpy as np
 
 from palette_bary.color import spaces
-from palette_bary.files import exif, thumbnails
-from palette_bary.files.chunks import Chunk, inflated
-from palette_bary.files.picture import Metadata, Picture
+from palette_bary.files.images.chunks import Chunk, inflated
+from palette_bary.files.images.picture import Metadata, Picture
+from palette_bary.files.metadata import exif, thumbnails
 
 XMP_KEY, COMMENT_KEY = b"XML:com.adobe.xmp", b"Comment"
 # ImageMagick's and older ExifTool's place for EXIF: hex digits in a text chunk.

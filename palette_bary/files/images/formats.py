@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO, Protocol, cast
 
 from palette_bary.errors import FileError
-from palette_bary.files.picture import Picture
+from palette_bary.files.images.picture import Picture
 
 
 class Codec(Protocol):
@@ -31,7 +31,7 @@ class Format:
     @property
     def codec(self) -> Codec:
         # Imported on first use: together, the formats' libraries are slow to load.
-        return cast(Codec, import_module(f"palette_bary.files.{self.name}"))
+        return cast(Codec, import_module(f"palette_bary.files.images.{self.name}"))
 
     def can_hold(self, feature: str) -> bool:
         return feature in self.holds.split()

@@ -10,7 +10,7 @@ from skimage.color import deltaE_ciede2000, rgb2lab
 from palette_bary import average, average_arrays, match
 from palette_bary.color import spaces
 from palette_bary.color.arrays import from_unit, to_unit
-from palette_bary.files.reading import read_picture
+from palette_bary.files.images.reading import read_picture
 from tests.helpers import load, photo, rms, save, save_png
 
 P3 = spaces.from_cicp(12, 13)

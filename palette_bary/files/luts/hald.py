@@ -7,9 +7,9 @@ import numpy as np
 from palette_bary.color.arrays import Colors, from_unit, to_unit
 from palette_bary.color.lut import Lut
 from palette_bary.errors import FileError
-from palette_bary.files import png
-from palette_bary.files.cube import LARGEST_SIZE
-from palette_bary.files.picture import Picture
+from palette_bary.files.images import png
+from palette_bary.files.images.picture import Picture
+from palette_bary.files.luts.cube import LARGEST_SIZE
 
 LONGEST_TRAVEL = 2.0  # The mean distance that a channel covers along an axis; 1/3 for the identity.
 

@@ -6,8 +6,8 @@ import re
 from PIL import Image
 
 from palette_bary.errors import FileError
-from palette_bary.files import segments
-from palette_bary.files.picture import Picture
+from palette_bary.files.images import segments
+from palette_bary.files.images.picture import Picture
 
 JPEG_START = re.compile(rb"\xff\xd8\xff[\xc0-\xfe]")
 XMP_THUMBNAILS = re.compile(rb"<(xmp|xap):Thumbnails\b[^<>]*(?<!/)>.*?</\1:Thumbnails>", re.DOTALL)

@@ -15,9 +15,9 @@ from PIL import Image, ImageOps
 
 from palette_bary import FileError, average, match
 from palette_bary.color.arrays import to_unit
-from palette_bary.files import chunks, segments
-from palette_bary.files.formats import FORMATS
-from palette_bary.files.reading import read_picture
+from palette_bary.files.images import chunks, segments
+from palette_bary.files.images.formats import FORMATS
+from palette_bary.files.images.reading import read_picture
 from tests.helpers import load, needs, photo, rms, save, save_png, swap_colors
 from tests.samples import (
     ALPHA,

@@ -8,8 +8,8 @@ import imagecodecs
 import numpy as np
 from PIL.BmpImagePlugin import BmpImageFile
 
-from palette_bary.files import pillow_frames
-from palette_bary.files.picture import Metadata, Picture
+from palette_bary.files.images import pillow_frames
+from palette_bary.files.images.picture import Metadata, Picture
 
 FILE_HEADER, OLDEST_HEADER, NEWEST_HEADER = 14, 12, 124
 

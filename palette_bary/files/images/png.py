@@ -12,9 +12,10 @@ from PIL.PngImagePlugin import PngImageFile
 
 from palette_bary.color.arrays import Pixels
 from palette_bary.errors import FileError
-from palette_bary.files import chunks, pillow_frames, png_metadata
-from palette_bary.files.chunks import Chunk
-from palette_bary.files.picture import Metadata, Picture, with_channels
+from palette_bary.files.images import chunks, pillow_frames
+from palette_bary.files.images.chunks import Chunk
+from palette_bary.files.images.picture import Metadata, Picture, with_channels
+from palette_bary.files.metadata import png_metadata
 
 PIXELS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT"}
 # These describe the old colors, or the old pixel data's layout.

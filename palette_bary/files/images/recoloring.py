@@ -4,7 +4,7 @@ import numpy as np
 
 from palette_bary.color.arrays import Pixels, strips, white_of
 from palette_bary.color.lut import Lut
-from palette_bary.files.picture import Picture
+from palette_bary.files.images.picture import Picture
 
 
 def recolor(picture: Picture, lut: Lut, amount: Pixels | float = 1.0) -> None:

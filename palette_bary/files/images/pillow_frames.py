@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageSequence
 
-from palette_bary.files import exif
-from palette_bary.files.picture import Metadata, Picture, to_pillow, with_channels
+from palette_bary.files.images.picture import Metadata, Picture, to_pillow, with_channels
+from palette_bary.files.metadata import exif
 
 
 def pixel_count(image: Image.Image) -> int:

@@ -6,8 +6,8 @@ from typing import BinaryIO
 from PIL.WebPImagePlugin import WebPImageFile
 
 from palette_bary.errors import FileError
-from palette_bary.files import pillow_frames
-from palette_bary.files.picture import Picture
+from palette_bary.files.images import pillow_frames
+from palette_bary.files.images.picture import Picture
 
 QUALITY = 95
 

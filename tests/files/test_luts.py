@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from palette_bary import FileError, UsageError, apply, average
 from palette_bary.color.lut import grid
-from palette_bary.files import cube, hald
-from palette_bary.files.luts import read_lut
+from palette_bary.files.luts import cube, hald
+from palette_bary.files.luts.reading import read_lut
 from tests.helpers import load, needs, photo, rms, save
 
 CLEAN = 'TITLE "swap"\nLUT_3D_SIZE 2\n' + "".join(

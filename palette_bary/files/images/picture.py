@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from palette_bary.color.arrays import Pixels, at_depth, white_of
 from palette_bary.color.spaces import ADOBE, SRGB, ColorSpace, from_icc, from_primaries
-from palette_bary.files import exif
+from palette_bary.files.metadata import exif
 
 # How to show each EXIF orientation: whether to transpose, then the steps along rows and columns.
 ORIENTATIONS = {
@@ -49,6 +50,8 @@ class Picture:
     Attributes:
         frames: Contiguous, writable and of one shape, with 1 (gray), 2 (gray, alpha), 3 or 4
             channels. The fourth is padding unless `has_alpha`.
+        valid: (height, width), False where the file says that there is no data. Such pixels
+            neither count nor change. None if all are valid.
         palette: An indexed file's colors as (1, count, 3). None once the indices no longer serve.
         durations: Each frame's, in milliseconds, for an animation.
         plays: How often an animation runs; 0 is forever.
@@ -64,6 +67,7 @@ class Picture:
     space: ColorSpace = SRGB
     metadata: Metadata = field(default_factory=Metadata)
     has_alpha: bool = False
+    valid: NDArray[np.bool_] | None = None
     palette: Pixels | None = None
     durations: list[float] = field(default_factory=list)
     plays: int = 0

@@ -11,9 +11,9 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from palette_bary.color.arrays import Pixels, at_depth, from_unit, strips, to_unit, white_of
 from palette_bary.errors import FileError
-from palette_bary.files import exif, photoshop, thumbnails
-from palette_bary.files.formats import refusal
-from palette_bary.files.picture import Metadata, Picture, with_channels
+from palette_bary.files.images.formats import refusal
+from palette_bary.files.images.picture import Metadata, Picture, with_channels
+from palette_bary.files.metadata import exif, photoshop, thumbnails
 
 XMP, IPTC, RESOURCES, ICC, LAYERS = 700, 33723, 34377, 34675, 37724
 DESCRIPTION = 270

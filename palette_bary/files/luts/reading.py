@@ -4,9 +4,9 @@ from pathlib import Path
 
 from palette_bary.color.lut import Lut
 from palette_bary.errors import FileError
-from palette_bary.files import cube, hald
-from palette_bary.files.formats import is_image
-from palette_bary.files.reading import as_file_error, read_picture
+from palette_bary.files.images.formats import is_image
+from palette_bary.files.images.reading import as_file_error, read_picture
+from palette_bary.files.luts import cube, hald
 
 
 def read_lut(path: Path) -> Lut:

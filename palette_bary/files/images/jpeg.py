@@ -12,10 +12,11 @@ from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from palette_bary.errors import FileError
-from palette_bary.files import exif, mpf, photoshop, segments, thumbnails
-from palette_bary.files.formats import refusal
-from palette_bary.files.picture import Metadata, Picture, with_channels
-from palette_bary.files.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, Segment
+from palette_bary.files.images import segments
+from palette_bary.files.images.formats import refusal
+from palette_bary.files.images.picture import Metadata, Picture, with_channels
+from palette_bary.files.images.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, Segment
+from palette_bary.files.metadata import exif, mpf, photoshop, thumbnails
 
 JFIF, ICC, XMP = b"JFIF\0", b"ICC_PROFILE\0", b"http://ns.adobe.com/xap/1.0/\0"
 EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"

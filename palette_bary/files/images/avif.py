@@ -9,8 +9,8 @@ from PIL.AvifImagePlugin import AvifImageFile
 
 from palette_bary.color import spaces
 from palette_bary.color.arrays import at_depth
-from palette_bary.files import boxes, pillow_frames
-from palette_bary.files.picture import Picture, with_channels
+from palette_bary.files.images import boxes, pillow_frames
+from palette_bary.files.images.picture import Picture, with_channels
 
 QUALITY = 90
 SPEED = 8

@@ -9,8 +9,9 @@ import numpy as np
 from palette_bary.color import spaces
 from palette_bary.color.arrays import at_depth
 from palette_bary.errors import FileError
-from palette_bary.files import boxes, exif, pillow_frames
-from palette_bary.files.picture import Picture, with_channels
+from palette_bary.files.images import boxes, pillow_frames
+from palette_bary.files.images.picture import Picture, with_channels
+from palette_bary.files.metadata import exif
 
 QUALITY = 90
 

@@ -4,9 +4,10 @@ import struct
 from typing import NamedTuple
 
 from palette_bary.errors import FileError
-from palette_bary.files import exif, segments, thumbnails
-from palette_bary.files.picture import Picture
-from palette_bary.files.segments import Segment
+from palette_bary.files.images import segments
+from palette_bary.files.images.picture import Picture
+from palette_bary.files.images.segments import Segment
+from palette_bary.files.metadata import exif, thumbnails
 
 PREFIX = b"MPF\0"
 ENTRIES = 0xB002

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from palette_bary.errors import FileError
-from palette_bary.files.formats import HEAD_SIZE, Format, identify
-from palette_bary.files.picture import Picture
+from palette_bary.files.images.formats import HEAD_SIZE, Format, identify
+from palette_bary.files.images.picture import Picture
 
 MOST_PIXELS = 300_000_000
 
