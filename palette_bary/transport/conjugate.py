@@ -55,7 +55,7 @@ def solve(potentials: Potentials, x: Tensor, y: Tensor) -> Tensor:
         search = advance(potentials, x, y, search)
         y = search.best + search.step
         result.index_copy_(2, active, y)
-        moving = (search.step.abs().amax((0, 1)) > PRECISION).nonzero()[:, 0]
+        moving = (search.step.abs() > PRECISION).flatten(0, 1).any(0).nonzero()[:, 0]
         if not len(moving):
             break
         active = active[moving]

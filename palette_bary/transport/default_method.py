@@ -1,6 +1,8 @@
 """The default method: paired one-layer ICNNs. docs/method.md derives the objective."""
 
 import math
+from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,6 +21,9 @@ GUESSER_SHAPE = (4, 4)
 GUESSER_FLOOR = 0.05
 CURVATURE_EVERY = 6
 CURVATURE_POINTS = 144
+FIRST_STEPS = 3  # In each of these, the curvature is taken anew.
+GUESSER_POINTS = 256
+PROBE_POINTS = 64
 SHARPNESS = 1.6
 START_BEND = 0.4  # The share of the first slope that comes from the units, not the quadratic.
 
@@ -56,9 +61,28 @@ def initial_potentials(
     return potentials
 
 
-class DefaultTrainer:
-    """psi_n's gradient sends cloud n to the center, and its conjugate phi_n's sends it back."""
+class ConjugatePair(NamedTuple):
+    """psi_n's gradient sends cloud n to the center, and its conjugate phi_n's sends it back.
 
+    With `exact`, psi only gives the guess from which Newton's method inverts phi's gradient.
+    """
+
+    psi: Potentials
+    phi: Potentials
+    exact: bool
+
+    def forward(self, x: Tensor) -> Tensor:
+        guess = self.psi.gradient(x)
+        return conjugate.solve(self.phi, x, guess) if self.exact else guess
+
+    def backward(self, y: Tensor) -> Tensor:
+        return self.phi.gradient(y)
+
+    def only(self, clouds: list[int], device: torch.device | None = None) -> "ConjugatePair":
+        return self._replace(psi=self.psi.only(clouds, device), phi=self.phi.only(clouds, device))
+
+
+class DefaultTrainer:
     def __init__(self, problem: Problem, method: DefaultMethod, will_train: bool) -> None:
         self.problem, self.method = problem, method
         self.second_order = problem.dimension <= SECOND_ORDER_DIMENSIONS
@@ -80,41 +104,71 @@ class DefaultTrainer:
         self.phi_optimizer = DampedGaussNewton(self.phi)
         self.psi_optimizer = DampedGaussNewton(self.psi)
 
+    @property
+    def pair(self) -> ConjugatePair:
+        return ConjugatePair(self.psi, self.phi, exact=self.second_order)
+
+    def only(self, clouds: list[int]) -> "DefaultTrainer":
+        part = copy(self)
+        part.problem = self.problem.only(clouds)
+        part.phi_optimizer = self.phi_optimizer.only(clouds)
+        part.psi_optimizer = self.psi_optimizer.only(clouds)
+        part.phi, part.psi = part.phi_optimizer.potentials, part.psi_optimizer.potentials
+        return part
+
     def step(self, step: int, progress: float) -> None:
+        """The four parts of a step, as docs/method.md lists them."""
         rate = self.method.rate * min(1, 0.05 + 2 * (1 - progress))
         # The curvature settles along with the maps.
-        every = CURVATURE_EVERY * (1 if progress < 0.4 else 2)
-        recurve = self.second_order and (step < 3 or step % every == 0)
+        interval = CURVATURE_EVERY if progress < 0.4 else 2 * CURVATURE_EVERY
+        new_curvature = self.second_order and (step < FIRST_STEPS or step % interval == 0)
         drawn, anchors = self.problem.source.draw(step), self.problem.anchors(step)
-        size = drawn.masses.shape[1]
-        inputs = drawn.joined(anchors[0]) if anchors else drawn
-        guess = self.psi.gradient(inputs.points)
-        pushed = Batch(self._refined(inputs.points, guess), inputs.masses)
-        center = self._center(Batch(pushed.points[..., :size], drawn.masses), step)
+        inputs = drawn.joined(anchors.in_clouds) if anchors else drawn
+
+        guessed = Batch(self.psi.gradient(inputs.points), inputs.masses)
+        pushed = Batch(self._refined(inputs.points, guessed.points), inputs.masses)
+
+        without_anchors = Batch(pushed.points[..., : drawn.size], drawn.masses)
+        center = self._center(without_anchors, step)
         if anchors:
-            center = center.joined(anchors[1])
-        probe = slice(0, size, max(1, size // 64))
+            center = center.joined(anchors.in_center)
 
-        # Cycle: grad phi(guess) should be x. Psi descends the Bregman distance between the two.
+        # A psi that only has to guess can do with every other step.
         if not self.second_order or step % 2 == 0:
-            part = 256 if self.second_order else inputs.masses.shape[1]
-            few = inputs.thinned(part, step // 2)
-            guessed = Batch(guess, inputs.masses).thinned(part, step // 2)
-            cycled = Batch(self.phi.gradient(guessed.points), few.masses)
-            gradient = self.psi.parameter_gradient(cycled.joined(few, -1))
-            curvature = self.psi.curvature(few) if recurve else None
-            self.psi_optimizer.step(gradient, rate, curvature, drawn.points[..., probe])
+            self._descend_cycle(inputs, guessed, step // 2, rate, new_curvature)
+        self._descend_correlation(center, pushed, step, rate, new_curvature)
 
-        # Correlation and congruence: phi_n descends E_center phi_n + E_n conjugate(phi_n).
+    def _descend_cycle(
+        self, inputs: Batch, guessed: Batch, turn: int, rate: float, new_curvature: bool
+    ) -> None:
+        """grad phi(guess) should be x. Psi descends the Bregman distance between the two."""
+        probe = self._probe(inputs)
+        if self.second_order:
+            inputs = inputs.thinned(GUESSER_POINTS, turn)
+            guessed = guessed.thinned(GUESSER_POINTS, turn)
+        cycled = Batch(self.phi.gradient(guessed.points), inputs.masses)
+        gradient = self.psi.parameter_gradient(cycled.joined(inputs, sign=-1))
+        curvature = self.psi.curvature(inputs) if new_curvature else None
+        self.psi_optimizer.step(gradient, rate, curvature, probe)
+
+    def _descend_correlation(
+        self, center: Batch, pushed: Batch, step: int, rate: float, new_curvature: bool
+    ) -> None:
+        """phi_n descends E_center phi_n + E_n conjugate(phi_n)."""
         curvature = None
-        if recurve:
-            part = max(CURVATURE_POINTS, size // 8)
-            sample = center.joined(pushed).thinned(
-                part, step // CURVATURE_EVERY + step // (2 * CURVATURE_EVERY) + step % 3
-            )
-            curvature = self.phi.curvature(Batch(sample.points, sample.masses / 2))
-        gradient = self.phi.parameter_gradient(center.joined(pushed, -1))
-        self.phi_optimizer.step(gradient, rate, curvature, pushed.points[..., probe])
+        if new_curvature:
+            count = max(CURVATURE_POINTS, self.problem.batch // 8)
+            # Differs from one use to the next, whatever the interval, so that new points are seen.
+            turn = step // CURVATURE_EVERY + step // (2 * CURVATURE_EVERY) + step % FIRST_STEPS
+            both = center.joined(pushed).thinned(count, turn)
+            curvature = self.phi.curvature(Batch(both.points, both.masses / 2))
+        gradient = self.phi.parameter_gradient(center.joined(pushed, sign=-1))
+        self.phi_optimizer.step(gradient, rate, curvature, self._probe(pushed))
+
+    def _probe(self, batch: Batch) -> Tensor:
+        """A few of a batch's points, and none of the anchors at its end."""
+        size = self.problem.batch
+        return batch.points[..., : size : max(1, size // PROBE_POINTS)]
 
     def _refined(self, x: Tensor, guess: Tensor) -> Tensor:
         if self.second_order:
@@ -131,12 +185,3 @@ class DefaultTrainer:
             points, masses = self.problem.mix(pushed, step)
             points = self.problem.mean(self.phi.gradient(points.expand(count, -1, -1)))
         return Batch(points.expand(count, -1, -1), masses.expand(count, -1))
-
-    def forward(self, x: Tensor, index: int | None = None) -> Tensor:
-        guess = (self.psi if index is None else self.psi.only(index)).gradient(x)
-        if not self.second_order:
-            return guess
-        return conjugate.solve(self.phi if index is None else self.phi.only(index), x, guess)
-
-    def backward(self, y: Tensor, index: int | None = None) -> Tensor:
-        return (self.phi if index is None else self.phi.only(index)).gradient(y)

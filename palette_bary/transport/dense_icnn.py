@@ -1,5 +1,6 @@
 """The paper's network: a dense ICNN with input-quadratic skip connections."""
 
+from copy import copy
 from itertools import pairwise
 
 import numpy as np
@@ -34,27 +35,40 @@ class DensePotentials:
             for width in widths
         ]
         self.mixes = [uniform(out, width, width, low=0) for width, out in pairwise([*widths, 1])]
-        self.parameters = [*(part for skip in self.skips for part in skip), *self.mixes]
 
-    def value(self, points: Tensor, part: slice = slice(None)) -> Tensor:
-        """(N, B) values, from the networks in `part`."""
+    @property
+    def parameters(self) -> list[Tensor]:
+        return [*(part for skip in self.skips for part in skip), *self.mixes]
+
+    def only(self, clouds: list[int], device: torch.device | None = None) -> "DensePotentials":
+        """A copy of some of the networks, on any device."""
+
+        def some(values: Tensor) -> Tensor:
+            return values.detach()[clouds].to(device).requires_grad_()
+
+        part = copy(self)
+        part.skips = [(some(root), some(linear), some(bias)) for root, linear, bias in self.skips]
+        part.mixes = [some(mix) for mix in self.mixes]
+        return part
+
+    def value(self, points: Tensor) -> Tensor:
+        """(N, B) values."""
         first, *others = (
-            (root[part] @ points).square().unflatten(1, (RANK, -1)).sum(1)
-            + torch.baddbmm(bias[part], linear[part], points)
+            (root @ points).square().unflatten(1, (RANK, -1)).sum(1)
+            + torch.baddbmm(bias, linear, points)
             for root, linear, bias in self.skips
         )
         hidden = first
         for mix, skip in zip(self.mixes, others, strict=False):
-            hidden = celu(torch.baddbmm(skip, mix[part], hidden))
-        return (self.mixes[-1][part] @ hidden)[:, 0] + STRONG_CONVEXITY / 2 * points.square().sum(1)
+            hidden = celu(torch.baddbmm(skip, mix, hidden))
+        return (self.mixes[-1] @ hidden)[:, 0] + STRONG_CONVEXITY / 2 * points.square().sum(1)
 
-    def gradient(self, points: Tensor, part: slice = slice(None)) -> Tensor:
+    def gradient(self, points: Tensor) -> Tensor:
         """Differentiable in turn wherever autograd is on."""
         training = torch.is_grad_enabled()
         with torch.enable_grad():
             points = points if points.requires_grad else points.clone().requires_grad_()
-            total = self.value(points, part).sum()
-            return torch.autograd.grad(total, points, create_graph=training)[0]
+            return torch.autograd.grad(self.value(points).sum(), points, create_graph=training)[0]
 
     def convexify(self) -> None:
         for mix in self.mixes:

@@ -1,6 +1,7 @@
 """Chooses the device that a fit runs on."""
 
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,8 @@ from palette_bary.errors import UsageError
 # The working memory of one cloud's fit at the highest effort, with room to spare.
 BYTES_PER_CLOUD = 96 << 20
 MOST_CLOUDS = 256  # Each one also holds host memory, and a batch reports no progress.
+OUT_OF_MEMORY = re.compile("out of memory|_STATUS_ALLOC_FAILED")
+RESOLVING = threading.Lock()
 
 
 def resolve(name: str) -> torch.device:
@@ -28,10 +31,26 @@ def resolve(name: str) -> torch.device:
         cause = "no CUDA GPU was found" if torch.version.cuda else "this torch is a CPU-only build"
         raise UsageError(f"device {name} is not available: {cause}")
     try:
-        # A card that this build has no kernels for is "available" until it is used.
-        return torch.ones(1, device=name).add(1).device
+        return first_use(name)
     except RuntimeError as error:
         raise UsageError(f"device {name} doesn't work: {str(error).splitlines()[0]}") from error
+
+
+def first_use(name: str) -> torch.device:
+    """Run a little linear algebra on the device, one thread at a time.
+
+    A card that this build has no kernels for is "available" until it is used. And torch loads its
+    CUDA linear algebra at the first call, which fails if a second thread arrives meanwhile.
+    """
+    with RESOLVING:
+        matrix = torch.eye(2, device=name)
+        factor = torch.linalg.cholesky_ex(matrix).L
+        return torch.linalg.solve_triangular(factor, matrix, upper=False).device
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """torch's allocator has an error class of its own, but CUDA's libraries only have words."""
+    return isinstance(error, torch.OutOfMemoryError) or bool(OUT_OF_MEMORY.search(str(error)))
 
 
 @contextmanager

@@ -81,12 +81,15 @@ class Potentials:
         self.shift = shift[..., None]
         self.tall_slopes = (self.slopes * self.unit_heights).mT.contiguous()
 
-    def only(self, index: int) -> "Potentials":
-        single, part = copy(self), slice(index, index + 1)
-        single.root, single.frame = self.root[part], self.frame[part]
-        single.parameters = self.parameters[part]
-        single.refresh()
-        return single
+    def only(self, clouds: list[int], device: torch.device | None = None) -> "Potentials":
+        """A copy of some of the functions, on any device."""
+        part = copy(self)
+        part.identity = self.identity.to(device)
+        part.root = self.root[clouds].to(device)
+        part.frame = self.frame[clouds].to(device)
+        part.parameters = self.parameters[clouds].to(device)
+        part.refresh()
+        return part
 
     def _softmax(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """Each group's softmax (N, G, M, B) and log-sum-exp (N, G, B)."""

@@ -1,5 +1,7 @@
 """Gauss-Newton steps, damped by Adam's estimate of each parameter's gradient size."""
 
+from copy import copy
+
 import torch
 from torch import Tensor
 
@@ -30,6 +32,15 @@ class DampedGaussNewton:
         self.curvature: Tensor | None = None
         self.factor: Tensor | None = None
         self.usual_move: Tensor | None = None
+
+    def only(self, clouds: list[int]) -> "DampedGaussNewton":
+        """An optimizer that goes on with copies of some of the networks."""
+        part = copy(self)
+        part.potentials = self.potentials.only(clouds)
+        for name, state in vars(self).items():
+            if isinstance(state, Tensor):
+                setattr(part, name, state[clouds])
+        return part
 
     def step(self, gradient: Tensor, rate: float, curvature: Tensor | None, probe: Tensor) -> None:
         """`probe` holds a few typical inputs, on which the step's real effect is checked."""

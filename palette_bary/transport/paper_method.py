@@ -1,5 +1,8 @@
 """The objective and the optimizer of Korotin et al. 2021, as its authors ran them."""
 
+from copy import copy
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,22 +15,44 @@ from palette_bary.transport.settings import PaperMethod
 PRETRAINING_SPREAD = 3.0
 
 
+class DensePair(NamedTuple):
+    psi: DensePotentials
+    phi: DensePotentials
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.psi.gradient(x)
+
+    def backward(self, y: Tensor) -> Tensor:
+        return self.phi.gradient(y)
+
+    def only(self, clouds: list[int], device: torch.device | None = None) -> "DensePair":
+        return DensePair(self.psi.only(clouds, device), self.phi.only(clouds, device))
+
+
 class PaperTrainer:
     def __init__(self, problem: Problem, method: PaperMethod) -> None:
         self.problem, self.method = problem, method
-        identity = self._pretrained()
-        self.psi, self.phi = self._networks(problem.count), self._networks(problem.count)
-        for networks in (self.psi, self.phi):
-            for own, trained in zip(networks.parameters, identity.parameters, strict=True):
-                own.detach().copy_(trained.detach())
+        identity, copies = self._pretrained(), [0] * problem.count
+        self.psi, self.phi = identity.only(copies), identity.only(copies)
+        self.optimizer = self._optimizer()
+
+    @property
+    def pair(self) -> DensePair:
+        return DensePair(self.psi, self.phi)
+
+    def only(self, clouds: list[int]) -> "PaperTrainer":
+        part = copy(self)
+        part.problem = self.problem.only(clouds)
+        part.psi, part.phi = self.pair.only(clouds)
+        part.optimizer = part._optimizer()
+        return part
+
+    def _optimizer(self) -> torch.optim.Adam:
         groups = [
             {"params": self.psi.parameters, "betas": (0.8, 0.99)},
             {"params": self.phi.parameters, "betas": (0.4, 0.4)},
         ]
-        self.optimizer = torch.optim.Adam(groups, lr=method.rate)
-
-    def _networks(self, count: int) -> DensePotentials:
-        return DensePotentials(count, self.problem.dimension, self.problem.rng, self.problem.device)
+        return torch.optim.Adam(groups, lr=self.method.rate)
 
     def _noise(self, size: int) -> Tensor:
         noise = self.problem.rng.standard_normal((1, self.problem.dimension, size), np.float32)
@@ -35,7 +60,7 @@ class PaperTrainer:
 
     @torch.enable_grad()
     def _pretrained(self) -> DensePotentials:
-        network = self._networks(1)
+        network = DensePotentials(1, self.problem.dimension, self.problem.rng, self.problem.device)
         optimizer = torch.optim.Adam(network.parameters, lr=self.method.rate)
         for _ in range(self.method.pretraining_steps):
             points = PRETRAINING_SPREAD * self._noise(1024)
@@ -73,12 +98,6 @@ class PaperTrainer:
         points = few.points.transpose(0, 1).flatten(1)[None]
         excess = self._mean_phi(points) - points[0].square().sum(0) / 2
         return (excess.relu() * few.masses.flatten()).sum() / few.masses.sum()
-
-    def forward(self, x: Tensor, index: int | None = None) -> Tensor:
-        return self.psi.gradient(x, slice(None) if index is None else slice(index, index + 1))
-
-    def backward(self, y: Tensor, index: int | None = None) -> Tensor:
-        return self.phi.gradient(y, slice(None) if index is None else slice(index, index + 1))
 
 
 def descend(loss: Tensor, optimizer: torch.optim.Optimizer, *networks: DensePotentials) -> None:

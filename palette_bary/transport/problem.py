@@ -1,6 +1,8 @@
 """A barycenter or matching problem, centered and scaled for training."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,6 +18,13 @@ from palette_bary.weights import normalized
 # Added to each covariance, as a share of the center's mean variance, so that flat clouds invert.
 RIDGE = 1e-3
 ANCHOR_POINTS = 1 << 12
+
+
+class Anchors(NamedTuple):
+    """The same few anchor points, in the clouds' coordinates and in the center's."""
+
+    in_clouds: Batch
+    in_center: Batch
 
 
 class Problem:
@@ -34,7 +43,7 @@ class Problem:
     ) -> None:
         if not len(clouds):
             raise UsageError("at least one point cloud is needed")
-        self.device = device
+        self.device, self.batch = device, solver.batch
         self.rng, source_rng, target_rng = (np.random.default_rng(solver.seed) for _ in range(3))
         shares = torch.tensor(normalized(weights, len(clouds)), dtype=torch.float64)
         inputs = Distributions(clouds, source_rng.spawn(1)[0])
@@ -43,8 +52,8 @@ class Problem:
         if goal and goal.means.shape[1] != self.dimension:
             raise UsageError("the target must have the dimension of the clouds")
 
-        voters, votes = (goal, shares.new_ones(1)) if goal else (inputs, shares)
-        variance = float(votes @ voters.covariances.diagonal(dim1=1, dim2=2).mean(1))
+        centers, mix = (goal, shares.new_ones(1)) if goal else (inputs, shares)
+        variance = float(mix @ centers.covariances.diagonal(dim1=1, dim2=2).mean(1))
         self.anchor, self.anchor_batch = solver.anchor, solver.batch // 8
         if self.anchor:
             cube_variance = (self.anchor.high - self.anchor.low) ** 2 / 12
@@ -55,10 +64,10 @@ class Problem:
         ridge = RIDGE * torch.eye(self.dimension)
         self.covariances = inputs.covariances / self.unit**2 + ridge
         self.center_covariance = gaussian.barycenter_covariance(
-            voters.covariances / self.unit**2 + ridge, votes
+            centers.covariances / self.unit**2 + ridge, mix
         )
         self.means = self.on_device(inputs.means)
-        self.center_mean = self.on_device((votes[:, None, None] * voters.means).sum(0, True))
+        self.center_mean = self.on_device((mix[:, None, None] * centers.means).sum(0, True))
         self.weights = self.on_device(shares)
         self.source = inputs.source(self.unit, solver.batch, device)
         self.target = goal.source(self.unit, solver.batch, device) if goal else None
@@ -68,6 +77,19 @@ class Problem:
             spots = (sobol.draw(ANCHOR_POINTS).T + torch.from_numpy(self.rng.random(1))).frac()
             span = self.anchor.high - self.anchor.low
             self.anchor_points = self.on_device(self.anchor.low + span * spots)
+
+    def only(self, clouds: list[int]) -> "Problem":
+        """Some of the clouds. With a fixed target, each is a problem of its own."""
+        part = copy(self)
+        part.count, part.source = len(clouds), self.source.only(clouds)
+        part.means, part.covariances = self.means[clouds], self.covariances[clouds]
+        part.weights = self.weights[clouds] / self.weights[clouds].sum()
+        return part
+
+    @property
+    def variance(self) -> float:
+        """The center's, in the data's units."""
+        return float(self.center_covariance.trace()) * self.unit**2
 
     def on_device(self, values: Tensor) -> Tensor:
         return values.to(self.device, torch.float32)
@@ -84,14 +106,13 @@ class Problem:
         """The weighted mean of (N, D, B) over the clouds, as (1, D, B)."""
         return (self.weights[:, None, None] * values).sum(0, keepdim=True)
 
-    def anchors(self, step: int) -> tuple[Batch, Batch] | None:
-        """The same few anchor points, in the clouds' coordinates and in the center's."""
+    def anchors(self, step: int) -> Anchors | None:
         if not self.anchor:
             return None
         first = step % max(1, ANCHOR_POINTS // self.anchor_batch) * self.anchor_batch
         points = self.anchor_points[:, first : first + self.anchor_batch]
         centered = ((points - self.center_mean) / self.unit).expand(self.count, -1, -1)
-        return (
+        return Anchors(
             evenly_weighted((points - self.means) / self.unit, self.anchor_mass),
             evenly_weighted(centered, self.anchor_mass),
         )

@@ -1,6 +1,7 @@
 """Batches of points from fixed clouds and from samplers, shaped (cloud, D, point)."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -24,13 +25,17 @@ class Batch(NamedTuple):
     points: Tensor  # (N, D, B)
     masses: Tensor  # (N, B), and each row sums to 1
 
+    @property
+    def size(self) -> int:
+        return self.masses.shape[1]
+
     def joined(self, other: "Batch", sign: float = 1.0) -> "Batch":
         points = torch.cat([self.points, other.points], 2)
         return Batch(points, torch.cat([self.masses, sign * other.masses], 1))
 
     def thinned(self, count: int, turn: int) -> "Batch":
         """About `count` evenly spaced points. Each turn takes different ones."""
-        stride = max(1, self.masses.shape[1] // count)
+        stride = max(1, self.size // count)
         part = slice(turn % stride, None, stride)
         return Batch(self.points[..., part], self.masses[:, part] * stride)
 
@@ -54,6 +59,9 @@ class Source(Protocol):
 
     def even(self, count: int) -> Tensor:
         """(N, D, count) points of equal mass."""
+
+    def only(self, clouds: list[int]) -> "Source":
+        """The same batches, of some of the clouds."""
 
 
 class FixedClouds:
@@ -88,6 +96,12 @@ class FixedClouds:
         places = (torch.arange(count, device=self.pools.device) + 0.5) / count
         return self.pools[..., (places * self.pools.shape[2]).long()]
 
+    def only(self, clouds: list[int]) -> Source:
+        part = copy(self)
+        part.pools = self.pools[clouds]
+        part.points, part.masses = self.points[:, clouds], self.masses[:, clouds]
+        return part
+
 
 class FreshSamples:
     """New points at every step, from samplers that run on the host."""
@@ -100,6 +114,9 @@ class FreshSamples:
 
     def even(self, count: int) -> Tensor:
         return self.sample(count)
+
+    def only(self, clouds: list[int]) -> Source:
+        return FreshSamples(lambda count: self.sample(count)[clouds], self.batch)
 
 
 class Distributions:

@@ -1,7 +1,7 @@
 """The training loop that both methods share, and the solver's entry points."""
 
-import math
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import torch
 from numpy.typing import ArrayLike
@@ -9,25 +9,30 @@ from numpy.typing import ArrayLike
 from palette_bary.errors import DivergenceError
 from palette_bary.transport.default_method import DefaultTrainer
 from palette_bary.transport.devices import resolve
+from palette_bary.transport.maps import Pair
 from palette_bary.transport.paper_method import PaperTrainer
 from palette_bary.transport.problem import Problem
-from palette_bary.transport.result import (
-    CONVERGED,
-    PROBE,
-    Barycenter,
-    Trainer,
-    mean_square,
-    measure,
-    mismatch_gaps,
-)
+from palette_bary.transport.result import Barycenter
 from palette_bary.transport.sampling import Sampler
 from palette_bary.transport.settings import PaperMethod, Solver
+from palette_bary.transport.verdict import PROBE, CloudFit, judge, mismatches
 
 OnStep = Callable[[float], None]
 """Told after each step what share of the training is done."""
 
 # With a tolerance, the fit is measured once, this far in. It is the only wait for the device.
 CHECKPOINT = 0.2
+
+
+class Trainer(Protocol):
+    """What each method provides."""
+
+    problem: Problem
+
+    @property
+    def pair(self) -> Pair: ...
+    def step(self, step: int, progress: float) -> None: ...
+    def only(self, clouds: list[int]) -> "Trainer": ...
 
 
 def barycenter(
@@ -55,7 +60,13 @@ def transport_to(
     solver: Solver | None = None,
     on_step: OnStep | None = None,
 ) -> Barycenter:
-    """Fit the optimal map from each cloud onto `target`, which takes the barycenter's place."""
+    """Fit the optimal map from each cloud onto `target`, which takes the barycenter's place.
+
+    The clouds don't affect each other. Each stops on its own, and has its own verdict.
+
+    Raises:
+        DivergenceError: If training broke down for every cloud.
+    """
     solver = solver or Solver()
     return train(Problem(clouds, None, target, solver, resolve(solver.device)), solver, on_step)
 
@@ -66,24 +77,53 @@ def new_trainer(problem: Problem, solver: Solver) -> Trainer:
     return DefaultTrainer(problem, solver.method, will_train=solver.steps > 0)
 
 
+def run_steps(trainer: Trainer, steps: range, total: int, on_step: OnStep) -> None:
+    for step in steps:
+        trainer.step(step, step / total)
+        on_step((step + 1) / total)
+
+
+def clouds_by_budget(trainer: Trainer, solver: Solver, taken: int) -> dict[int, list[int]]:
+    """How many steps each cloud gets in all. One that is close already only has to wind down."""
+    problem = trainer.problem
+    if not taken:
+        return {solver.steps: list(range(problem.count))}
+    pushed = trainer.pair.forward(problem.source.even(PROBE))
+    close = [mismatch < solver.tolerance**2 for mismatch in mismatches(problem, pushed)]
+    if not problem.target:  # The barycenter moves for as long as any of its clouds does.
+        close = [all(close)] * problem.count
+    groups: dict[int, list[int]] = {}
+    for cloud, is_close in enumerate(close):
+        groups.setdefault(2 * taken if is_close else solver.steps, []).append(cloud)
+    return groups
+
+
 @torch.no_grad()
 def train(problem: Problem, solver: Solver, on_step: OnStep | None) -> Barycenter:
-    trainer = new_trainer(problem, solver)
-    step, steps = 0, solver.steps
-    while step < steps:
-        trainer.step(step, step / steps)
-        step += 1
-        at_checkpoint = solver.tolerance and step == int(CHECKPOINT * solver.steps)
-        if at_checkpoint and measure(problem, trainer).mismatch < solver.tolerance**2:
-            steps = 2 * step
-        if on_step:
-            on_step(step / steps)
+    furthest = 0.0
 
-    errors = measure(problem, trainer)
-    variance = float(problem.center_covariance.trace()) * problem.unit**2
-    # Sliding the clouds onto one mean is the least that a fit should achieve.
-    slid = mean_square(problem, mismatch_gaps(problem, problem.source.even(PROBE)))
-    if not all(map(math.isfinite, errors)) or errors.mismatch > 2 * slid + 0.1 * variance:
-        raise DivergenceError("the fit diverged; try another seed")
-    converged = max(errors.mismatch, errors.cycle, errors.congruence) < CONVERGED * variance
-    return Barycenter(*errors, converged, steps, str(problem.device), problem, trainer)
+    def tell(share: float) -> None:
+        nonlocal furthest
+        furthest = max(furthest, share)
+        if on_step:
+            on_step(furthest)
+
+    trainer = new_trainer(problem, solver)
+    checkpoint = int(CHECKPOINT * solver.steps) if solver.tolerance else 0
+    run_steps(trainer, range(checkpoint), solver.steps, tell)
+
+    fits: dict[int, CloudFit] = {}
+    congruence = 0.0
+    groups = clouds_by_budget(trainer, solver, checkpoint)
+    for steps, clouds in sorted(groups.items(), reverse=True):
+        part = trainer.only(clouds) if len(groups) > 1 else trainer
+        run_steps(part, range(checkpoint, steps), steps, tell)
+        verdicts, congruence = judge(part.problem, part.pair, steps)
+        fits.update(zip(clouds, verdicts, strict=True))
+
+    in_order = tuple(fits[cloud] for cloud in range(problem.count))
+    diverged = [cloud for cloud, fit in enumerate(in_order) if fit.diverged]
+    # A barycenter rests on all of its clouds, but a target on none.
+    if diverged and (not problem.target or len(diverged) == problem.count):
+        raise DivergenceError(clouds=diverged)
+    return Barycenter(in_order, congruence, problem)

@@ -132,7 +132,7 @@ def test_a_training_step_stays_on_its_device(dimension, solver, matching):
         trainer = new_trainer(problem, solver)
         for step in range(4):
             trainer.step(step, step / 4)
-        assert trainer.backward(problem.source.even(64)).is_meta
+        assert trainer.pair.backward(problem.source.even(64)).is_meta
 
 
 @pytest.mark.parametrize(("free", "count"), [(0, 1), (8 << 30, 42), (80 << 30, 256)])

@@ -14,6 +14,7 @@ from palette_bary import (
     barycenter,
     transport_to,
 )
+from palette_bary.transport.default_method import DefaultTrainer
 
 DEVICES = [
     "cpu",
@@ -134,3 +135,51 @@ def test_divergence_is_an_error():
 def test_bad_clouds_are_refused(clouds, cause):
     with pytest.raises(UsageError, match=cause):
         barycenter(clouds)
+
+
+@pytest.mark.parametrize(
+    "solver",
+    [
+        Solver(steps=100, tolerance=0.03),
+        Solver(PaperMethod(pretraining_steps=400), steps=50, batch=256, tolerance=0.5),
+    ],
+)
+def test_each_cloud_stops_on_its_own(solver):
+    blob, square = two_clouds()
+    easy, hard = square + 5, blob**3
+    together = transport_to([easy, hard], square, solver)
+    assert [cloud.steps for cloud in together.clouds] == [0.4 * solver.steps, solver.steps]
+    assert np.abs(together.to_barycenter(0, easy) - square).mean() < 0.2
+
+
+def test_a_cloud_gets_the_same_map_alone_as_in_company():
+    blob, square = two_clouds()
+    solver = Solver(steps=100, tolerance=0.03)
+    together = transport_to([square + 5, blob], square, solver).to_barycenter(1, blob)
+    assert (
+        np.abs(together - transport_to([blob], square, solver).to_barycenter(0, blob)).mean() < 0.01
+    )
+
+
+def test_one_cloud_that_falls_short_is_not_averaged_away():
+    blob = two_clouds()[0]
+    result = transport_to([blob] * 30 + [blob / 4], blob, Solver(DefaultMethod(3, 2), steps=10))
+    assert [cloud.converged for cloud in result.clouds] == [True] * 30 + [False]
+    assert result.mismatch < 0.01 * blob.var(0).sum() and not result.converged
+
+
+def test_one_cloud_that_breaks_down_fails_alone(monkeypatch):
+    step = DefaultTrainer.step
+
+    def spoiled(trainer, *arguments):
+        trainer.phi.parameters[0] = torch.nan
+        step(trainer, *arguments)
+
+    blob, square = two_clouds()
+    expected = transport_to([blob], square, QUICK).to_barycenter(0, blob)
+    monkeypatch.setattr(DefaultTrainer, "step", spoiled)
+    result = transport_to([blob, blob], square, QUICK)
+    assert [cloud.diverged for cloud in result.clouds] == [True, False]
+    assert np.abs(result.to_barycenter(1, blob) - expected).mean() < 0.02
+    with pytest.raises(DivergenceError):
+        result.to_barycenter(0, blob)

@@ -1,0 +1,83 @@
+"""How good a fit is, cloud by cloud. Figures are mean squared distances in the data's units."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from palette_bary.transport.maps import CloudMaps, Pair
+from palette_bary.transport.problem import Problem
+from palette_bary.transport.sampling import evenly_weighted
+
+PROBE = 2048
+DIRECTIONS = 12
+# An error is small when it is under this share of the center's variance.
+CONVERGED = 0.01
+
+
+@dataclass(frozen=True)
+class CloudFit:
+    """One cloud's part of a fit.
+
+    Attributes:
+        cost: How far its points move.
+        mismatch: The sliced Wasserstein distance left between its push-forward and the center.
+        cycle_error: How far a point is from itself after going to the center and back.
+        converged: Whether those two errors are each under 1% of the center's variance.
+        diverged: Whether training broke down, so that its maps can't be used.
+        steps: The training steps that it took.
+    """
+
+    cost: float
+    mismatch: float
+    cycle_error: float
+    converged: bool
+    diverged: bool
+    steps: int
+    maps: CloudMaps = field(repr=False)
+
+
+def mean_squares(problem: Problem, gaps: Tensor) -> list[float]:
+    return (gaps.square().mean(2).sum(1) * problem.unit**2).tolist()
+
+
+def mismatches(problem: Problem, points: Tensor) -> list[float]:
+    """Between (N, D, PROBE) points and the center, by their quantiles along fixed directions."""
+    dimension = problem.dimension
+    axes = torch.from_numpy(np.random.default_rng(0).standard_normal((DIRECTIONS, dimension)))
+    axes = problem.on_device(
+        axes / axes.norm(dim=1, keepdim=True) * (dimension / DIRECTIONS) ** 0.5
+    )
+
+    def quantiles(cloud: Tensor) -> Tensor:
+        return (axes @ cloud).sort(2).values.unflatten(2, (-1, 16)).mean(3)
+
+    own = quantiles(points)
+    center = quantiles(problem.target.even(PROBE)) if problem.target else problem.mean(own)
+    return mean_squares(problem, own - center)
+
+
+def judge(problem: Problem, pair: Pair, steps: int) -> tuple[list[CloudFit], float]:
+    """Each cloud's verdict, and the congruence error that they share."""
+    x = problem.source.even(PROBE)
+    y = pair.forward(x)
+    costs = mean_squares(problem, y - x + (problem.center_mean - problem.means) / problem.unit)
+    cycle_errors = mean_squares(problem, pair.backward(y) - x)
+    after, untrained = mismatches(problem, y), mismatches(problem, x)
+    fits = []
+    for cloud in range(problem.count):
+        errors = costs[cloud], after[cloud], cycle_errors[cloud]
+        # Sliding the cloud onto the center's mean is the least that a fit should achieve.
+        is_worse = after[cloud] > 2 * untrained[cloud] + 0.1 * problem.variance
+        diverged = is_worse or not all(map(math.isfinite, errors))
+        converged = not diverged and max(errors[1:]) < CONVERGED * problem.variance
+        means = problem.means[cloud], problem.center_mean[0]
+        maps = CloudMaps(pair.only([cloud]), *means, problem.unit)
+        fits.append(CloudFit(*errors, converged, diverged, steps, maps))
+    if problem.target:
+        return fits, 0.0
+    mix = problem.mix(evenly_weighted(y), 0).points
+    (congruence,) = mean_squares(problem, problem.mean(pair.backward(mix.expand_as(y))) - mix)
+    return fits, congruence
