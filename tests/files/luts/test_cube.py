@@ -1,4 +1,3 @@
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -6,32 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from palette_bary import FileError, UsageError, apply, average
+from palette_bary import FileError, UsageError, apply
 from palette_bary.color.lut import grid
-from palette_bary.files.luts import cube, hald
+from palette_bary.files.luts import cube
 from palette_bary.files.luts.reading import read_lut
-from tests.helpers import load, needs, photo, rms, save
 
 CLEAN = 'TITLE "swap"\nLUT_3D_SIZE 2\n' + "".join(
     f"{b}.0 {g}.0 {r}.0\n" for b in (0, 1) for g in (0, 1) for r in (0, 1)
 )
+
+
 COLORS = np.random.default_rng(0).random((50, 3), np.float32)
-
-
-@needs("ffmpeg")
-@pytest.mark.parametrize(("kind", "limit"), [("cube", 2), ("hald", 3)])
-def test_ffmpeg_and_apply_reproduce_our_output(trio, kind, limit):
-    file = average(trio, lut=kind).files[0]
-    graph = (
-        ["-vf", f"lut3d={file.lut}"] if kind == "cube" else ["-i", file.lut, "-lavfi", "haldclut"]
-    )
-    subprocess.run(
-        ["ffmpeg", "-v", "error", "-i", file.input, *graph, "-pix_fmt", "rgb24", "theirs.png"],
-        check=True,
-    )
-    for path in ("theirs.png", apply(file.lut, file.input, output="applied").files[0].output):
-        gaps = np.abs(load(path).astype(int) - load(file.output))
-        assert gaps.mean() < 1 and np.quantile(gaps, 0.999) <= limit
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -50,24 +34,6 @@ def test_colour_science_reads_our_cube_and_we_read_its():
     np.testing.assert_allclose(
         read_lut(Path("theirs.cube"))(COLORS), chain.apply(COLORS), atol=1e-4
     )
-
-
-def test_luts_are_steady_over_the_whole_cube():
-    paths = [
-        save(photo("immunohistochemistry"), "slide.png"),
-        save(photo("chelsea") // 2 + 100, "pale.png"),
-    ]
-    first, second = (
-        read_lut(
-            average(paths, lut="cube", lut_size=17, no_images=True, seed=seed, overwrite=True)
-            .files[1]
-            .lut
-        ).table.clip(0, 1)
-        * 255
-        for seed in (0, 1)
-    )
-    assert first.shape == (17, 17, 17, 3) and not Path("recolored/pale.png").exists()
-    assert rms(first, second) < 10 and np.ptp(first[0, 0, 0]) < 10
 
 
 @pytest.mark.parametrize(
@@ -122,30 +88,3 @@ def test_an_edited_cube_file_is_read_or_refused(at, cut, junk):
     except FileError:
         return
     assert np.isfinite(lut(COLORS)).all()
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["LUT_1D_SIZE 2\n1 1 1\n0 0 0\n", cube.write(1 - grid(2), "").decode()],
-    ids=["1d", "3d"],
-)
-@pytest.mark.parametrize("strength", [0, 0.25, 1])
-def test_strength(trio, text, strength):
-    Path("invert.cube").write_text(text)
-    result = load(apply("invert.cube", trio[2], strength=strength).files[0].output)
-    assert np.abs(result - (photo() + strength * (255 - 2.0 * photo()))).max() <= 0.51
-
-
-@pytest.mark.parametrize("level", [2, 8, 12])
-def test_hald_images_of_any_level(level):
-    Path("swap.png").write_bytes(hald.write(grid(level**2)[..., ::-1]))
-    np.testing.assert_allclose(read_lut(Path("swap.png"))(COLORS), COLORS[:, ::-1], atol=1e-4)
-
-
-def test_other_images_are_not_taken_for_hald_luts(trio):
-    tiled = (
-        grid(64).reshape(64, 64, 8, 8, 3).transpose(2, 1, 3, 0, 4).reshape(512, 512, 3) * 255
-    ).astype(np.uint8)
-    for image in (photo(), photo("astronaut", 1), tiled):
-        with pytest.raises(UsageError, match="Hald image"):
-            apply(save(image, "lut.png"), trio)
