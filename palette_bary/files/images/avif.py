@@ -18,15 +18,18 @@ SRGB_CICP = (1, 13)
 
 
 def pixel_count(file: BinaryIO) -> int:
-    return pillow_frames.pixel_count(AvifImageFile(file))
+    data, _ = boxes.split(file.read())
+    return pillow_frames.pixel_count(AvifImageFile(io.BytesIO(data)))
 
 
 def read(data: bytes) -> Picture:
+    data, trailer = boxes.split(data)
     properties, image = boxes.primary_properties(data), AvifImageFile(io.BytesIO(data))
     metadata = pillow_frames.metadata_of(image.info)
     signaled = spaces.from_cicp(*properties.cicp or SRGB_CICP)
     space = metadata.space() if metadata.icc or signaled == spaces.SRGB else signaled
     picture = Picture("avif", [], space, metadata, lossless=False, native=properties)
+    picture.trailer = trailer
     if properties.bits > 8 and image.n_frames == 1:
         pixels = with_channels(imagecodecs.avif_decode(data))
         picture.frames = [at_depth(pixels, np.uint16, white=(1 << properties.bits) - 1)]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from palette_bary.errors import FileError
 
+IMAGE_BOXES = {b"ftyp", b"meta", b"moov", b"mdat"}
+
 
 class Properties(NamedTuple):
     cicp: tuple[int, int] | None  # Primaries and transfer curve.
@@ -13,24 +15,35 @@ class Properties(NamedTuple):
     has_gain_map: bool
 
 
-def boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+def spans(data: bytes) -> Iterator[tuple[bytes, int, int]]:
+    """Each box's kind, and where its content starts and ends."""
     at = 0
     while at + 8 <= len(data):
         size, kind = struct.unpack_from(">I4s", data, at)
         start = at + 8
         if size == 1:
             size, start = int.from_bytes(data[start : start + 8]), start + 8
-        end = at + size if size >= 8 else len(data)
-        if kind == b"mdat" and end > len(data):
-            raise FileError("the file is truncated")
+        at = at + size if size >= 8 else len(data)
+        yield kind, start, at
+
+
+def boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    for kind, start, end in spans(data):
         yield kind, b"" if kind == b"mdat" else data[start:end]
-        at = end
 
 
-def require_whole(data: bytes) -> None:
-    """A decoder may return what it has of a cut-off image as if it were all."""
-    for _ in boxes(data):
-        pass
+def split(data: bytes) -> tuple[bytes, bytes]:
+    """The boxes of the image, and the trailer."""
+    image_end = 0
+    for kind, _, end in spans(data):
+        if kind == b"ftyp" and image_end:  # A whole video file has been appended.
+            break
+        if kind in IMAGE_BOXES:
+            # A decoder may return what it has of a cut-off image as if it were all.
+            if end > len(data):
+                raise FileError("the file is truncated")
+            image_end = end
+    return data[:image_end], data[image_end:]
 
 
 def primary_properties(data: bytes) -> Properties:

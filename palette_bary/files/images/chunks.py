@@ -16,7 +16,11 @@ class Chunk(NamedTuple):
 
 
 def parse(data: bytes) -> list[Chunk]:
-    """Every chunk before IEND."""
+    return split(data)[0]
+
+
+def split(data: bytes) -> tuple[list[Chunk], bytes]:
+    """Every chunk before IEND, and the bytes after it."""
     chunks: list[Chunk] = []
     at, view = len(SIGNATURE), memoryview(data)
     while (end := at + 12 + int.from_bytes(view[at : at + 4])) <= len(data):
@@ -26,7 +30,7 @@ def parse(data: bytes) -> list[Chunk]:
         ):
             raise FileError("the PNG is damaged: a chunk fails its checksum")
         if kind == b"IEND":
-            return chunks
+            return chunks, data[end:]
         chunks.append(Chunk(kind, data[at + 8 : end - 4]))
         at = end
     raise FileError("the PNG is truncated")

@@ -6,11 +6,12 @@ from palette_bary.color.arrays import at_depth
 from palette_bary.color.baking import bake_conversion
 from palette_bary.color.spaces import SRGB
 from palette_bary.errors import FileError
+from palette_bary.files.images import trailers
 from palette_bary.files.images.formats import FORMATS, Format
 from palette_bary.files.images.picture import Metadata, Picture, on_white
 from palette_bary.files.images.reading import as_file_error
 from palette_bary.files.images.recoloring import recolor
-from palette_bary.files.metadata import exif, thumbnails
+from palette_bary.files.metadata import exif, thumbnails, xmp
 
 METADATA_NAMES = {"exif": "EXIF", "xmp": "XMP", "iptc": "IPTC", "dpi": "DPI", "comment": "comment"}
 
@@ -32,7 +33,8 @@ def encode(
             metadata.exif = metadata.exif and thumbnails.renewed(
                 exif.without_raw_thumbnail(metadata.exif), picture
             )
-            metadata.xmp = metadata.xmp and thumbnails.without_xmp_thumbnails(metadata.xmp)
+            metadata.xmp = metadata.xmp and xmp.without_thumbnails(metadata.xmp)
+        trailers.settle(picture, kind.name)
         keeps_indices = picture.native and picture.palette is not None
         if kind.name != picture.format or not (kind.can_hold("icc") or keeps_indices):
             convert(picture, kind)
@@ -41,7 +43,7 @@ def encode(
         is_same_lossy = kind.name == picture.format != "jpeg" and not picture.lossless
         if is_same_lossy and quality is None and len(data) < 0.8 * picture.file_size:
             data = kind.codec.write(picture, 100)
-        return data
+        return data + picture.trailer
 
 
 def convert(picture: Picture, kind: Format) -> None:
@@ -52,6 +54,7 @@ def convert(picture: Picture, kind: Format) -> None:
     if max(picture.frames[0].shape[:2]) > kind.longest_side:
         raise FileError(f"{label} can't hold more than {kind.longest_side} pixels a side")
     picture.native = picture.palette = None
+    metadata.xmp = metadata.xmp and xmp.without_gain_map(metadata.xmp)
     if not kind.can_hold("icc") and picture.space != SRGB:
         recolor(picture, bake_conversion(picture.space))
         notes.append(f"converted to sRGB, because {label} is written without a profile")

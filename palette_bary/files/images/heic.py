@@ -9,11 +9,13 @@ import numpy as np
 from palette_bary.color import spaces
 from palette_bary.color.arrays import at_depth
 from palette_bary.errors import FileError
-from palette_bary.files.images import boxes, pillow_frames
+from palette_bary.files.images import boxes, pillow_frames, trailers
 from palette_bary.files.images.picture import Picture, with_channels
 from palette_bary.files.metadata import exif
 
 QUALITY = 90
+# Samsung points to its clip from the start of the file, which an image of a new size would break.
+SAMSUNG_CLIP_POINTER = b"MotionPhoto_Datampv2"
 
 
 def library() -> ModuleType:
@@ -27,11 +29,12 @@ def library() -> ModuleType:
 
 
 def pixel_count(file: BinaryIO) -> int:
-    return sum(image.size[0] * image.size[1] for image in library().open_heif(file))
+    data, _ = boxes.split(file.read())
+    return sum(image.size[0] * image.size[1] for image in library().open_heif(io.BytesIO(data)))
 
 
 def read(data: bytes) -> Picture:
-    boxes.require_whole(data)
+    data, trailer = boxes.split(data)
     file = library().open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
     if len(file) > 1:
         raise FileError("a HEIC with several images is not supported; export them as files")
@@ -46,6 +49,9 @@ def read(data: bytes) -> Picture:
     space = metadata.space() if metadata.icc else signaled
     picture = Picture("heic", [pixels], space, metadata, has_alpha=file.has_alpha, lossless=False)
     picture.native = info.get("chroma")
+    picture.trailer = trailer
+    if SAMSUNG_CLIP_POINTER in trailer:
+        trailers.drop(picture)
     if info.get("aux") or info.get("depth_images"):
         picture.notes.append("not carried over: its gain map, depth map or mattes")
     if info["bit_depth"] > 10:

@@ -1,6 +1,7 @@
 """JPEG, with phone and drone MPO files. Metadata segments are carried over as bytes."""
 
 import io
+import re
 import struct
 import tempfile
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from palette_bary.errors import FileError
-from palette_bary.files.images import segments
+from palette_bary.files.images import segments, trailers
 from palette_bary.files.images.formats import refusal
 from palette_bary.files.images.picture import Metadata, Picture, with_channels
 from palette_bary.files.images.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, Segment
@@ -21,6 +22,7 @@ from palette_bary.files.metadata import exif, mpf, photoshop, thumbnails
 JFIF, ICC, XMP = b"JFIF\0", b"ICC_PROFILE\0", b"http://ns.adobe.com/xap/1.0/\0"
 EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 CONTENT_CREDENTIALS = 0xEB
+PADDED_START = re.compile(rb"\0*" + segments.START)
 NEW_FILE_QUALITY = 95
 LOWEST_QUALITY = 90  # Coarser tables than these would add their blocks to the source's own.
 SUBSAMPLING = {0x21: "4:2:2", 0x22: "4:2:0"}
@@ -30,7 +32,6 @@ SUBSAMPLING = {0x21: "4:2:2", 0x22: "4:2:0"}
 class Native:
     stream: segments.Stream
     companions: mpf.Companions | None
-    trailer: bytes
 
 
 def pixel_count(file: BinaryIO) -> int:
@@ -51,16 +52,12 @@ def read(data: bytes) -> Picture:
     metadata = metadata_in(stream.metadata)
     picture = Picture("jpeg", [with_channels(pixels)], metadata.space(), metadata, lossless=False)
     companions = companions_in(stream, data, picture.notes)
-    has_index = any(part.starts(APP2, mpf.PREFIX) for part in stream.metadata)
-    trailer = data[max(stream.end, companions.end) if companions else stream.end :]
-    is_whole = companions and all(image for image, _ in companions.images)
-    if has_index and not is_whole and trailer.lstrip(b"\0").startswith(segments.START):
-        trailer = b""  # An image that the index lost track of, in the old colors.
-    picture.native = Native(stream, companions, trailer)
+    picture.native = Native(stream, companions)
+    picture.trailer = trailer_in(stream, companions, data)
     if companions and not all(is_preview for _, is_preview in companions.images):
         picture.native_names.append("gain or depth map")
-    if trailer.strip(b"\0\xff"):
-        picture.native_names.append("data after the image")
+    if companions and not trailers.is_padding(data[stream.end : companions.start]):
+        picture.notes.append("not carried over: the data between its images")
     known = {
         APP0: (b"JF",),
         APP1: (exif.PREFIX, XMP),
@@ -78,6 +75,22 @@ def read(data: bytes) -> Picture:
             )
             picture.native_names.append(name)
     return picture
+
+
+def trailer_in(stream: segments.Stream, companions: mpf.Companions | None, data: bytes) -> bytes:
+    end = max(stream.end, companions.end) if companions else stream.end
+    has_index = any(part.starts(APP2, mpf.PREFIX) for part in stream.metadata)
+    if not has_index or (companions and all(image for image, _ in companions.images)):
+        return data[end:]
+    # Other views, and images that the index lost track of, would show the old colors.
+    for _ in range(mpf.MOST_IMAGES):
+        if not (image := PADDED_START.match(data, end)):
+            break
+        try:
+            end = segments.parse(data, image.end() - len(segments.START)).end
+        except FileError:
+            return b""  # The file ends within that image.
+    return data[end:]
 
 
 def metadata_in(parts: list[Segment]) -> Metadata:
@@ -114,23 +127,25 @@ def write(picture: Picture, quality: int | None) -> bytes:
     native: Native | None = picture.native
     if native and not picture.changed and quality is None:
         coding = native.stream.coding
-        adobe = [part for part in native.stream.metadata if part.marker == APP14]
+        adobe = adobe_segments(native.stream)
     else:
         coding, adobe = encoded(picture, quality), []
     if not native or picture.stripped:
         return assembled([*new_segments(picture), *adobe], coding)
     parts = [*carried_segments(picture, native), *adobe]
-    if native.trailer.strip(b"\0\xff"):
-        picture.notes.append(
-            "the data after the image, such as a motion clip, is kept but not recolored"
-        )
     if not native.companions:
-        return assembled(parts, coding) + native.trailer
+        return assembled(parts, coding)
     images = mpf.renewed(native.companions, picture)
     number = next(number for number, part in enumerate(parts) if part.starts(APP2, mpf.PREFIX))
     offset = len(assembled(parts[:number], b"")) + 4
     parts[number] = mpf.reindexed(parts[number], offset, len(assembled(parts, coding)), images)
-    return b"".join([assembled(parts, coding), *images, native.trailer])
+    return b"".join([assembled(parts, coding), *images])
+
+
+def adobe_segments(stream: segments.Stream) -> list[Segment]:
+    """They say whether the coded values are RGB or YCbCr, in their first 12 bytes."""
+    found = (part for part in stream.metadata if part.starts(APP14, b"Adobe"))
+    return [Segment(APP14, part.payload[:12]) for part in found]
 
 
 def assembled(parts: list[Segment], coding: bytes) -> bytes:

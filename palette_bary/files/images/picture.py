@@ -9,8 +9,10 @@ from PIL import Image
 
 from palette_bary.color.arrays import Pixels, at_depth, white_of
 from palette_bary.color.spaces import ADOBE, SRGB, ColorSpace, from_icc, from_primaries
+from palette_bary.errors import FileError
 from palette_bary.files.metadata import exif
 
+MOST_FRAMES = 50_000
 # How to show each EXIF orientation: whether to transpose, then the steps along rows and columns.
 ORIENTATIONS = {
     1: (False, 1, 1),
@@ -57,6 +59,8 @@ class Picture:
         plays: How often an animation runs; 0 is forever.
         native: What only this format's own writer can put back.
         native_names: The kinds of metadata in `native`, to name them when they are lost.
+        trailer: What follows the image in its file, such as a motion clip.
+        file_size: The source's size in bytes, without its trailer.
         stripped: Whether only the color space and the orientation are to be written.
         changed: Whether the pixels differ from the file's.
         notes: What the user should be told about this file.
@@ -74,6 +78,7 @@ class Picture:
     lossless: bool = True
     native: Any = None
     native_names: list[str] = field(default_factory=list)
+    trailer: bytes = b""
     file_size: int = 0
     stripped: bool = False
     changed: bool = False
@@ -121,6 +126,12 @@ class Picture:
         pixels = on_white(few) if self.has_alpha else few
         image = to_pillow(self.color(pixels))
         return image.resize((width, height), Image.Resampling.BILINEAR)
+
+
+def check_frame_count(count: int) -> None:
+    """Each frame costs time and memory, however few pixels it has."""
+    if count > MOST_FRAMES:
+        raise FileError(f"it has {count:,} frames, and the limit is {MOST_FRAMES:,}")
 
 
 def on_white(pixels: Pixels) -> Pixels:

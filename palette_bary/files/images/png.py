@@ -46,13 +46,14 @@ def pixel_count(file: BinaryIO) -> int:
 
 
 def read(data: bytes) -> Picture:
-    parts = chunks.parse(data)
+    parts, trailer = chunks.split(data)
     found = dict(parts)
     metadata, space = png_metadata.read(parts)
     depth, color_type = found[b"IHDR"][8:10]
     # The decoders see the pixel chunks alone, so no metadata can upset them or be applied.
     bare = chunks.packed(part for part in parts if part.kind in PIXELS)
     picture = Picture("png", [], space, metadata, native=Native(parts, replace(metadata)))
+    picture.trailer = trailer
     if b"acTL" in found:
         if depth == 16:
             raise FileError("16-bit animated PNG is not supported; export the frames as files")

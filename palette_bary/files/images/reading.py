@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from palette_bary.errors import FileError
@@ -48,4 +47,6 @@ def read_picture(path: Path) -> Picture:
     kind, _ = measure(path)
     with as_file_error("the file is damaged or truncated"):
         data = path.read_bytes()
-        return replace(kind.codec.read(data), file_size=len(data))
+        picture = kind.codec.read(data)
+    picture.file_size = len(data) - len(picture.trailer)
+    return picture

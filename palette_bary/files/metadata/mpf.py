@@ -11,38 +11,40 @@ from palette_bary.files.metadata import exif, thumbnails
 
 PREFIX = b"MPF\0"
 ENTRIES = 0xB002
+MOST_IMAGES = 64
 PREVIEW_CLASS = 1
 PREVIEW_SIDE = 640
 GAIN_MAP_SIGNS = (b"hdr-gain-map", b"HDRGainMap", b"hdrgainmap", b"urn:iso:std:iso:ts:21496")
 
 
 class Companions(NamedTuple):
-    """The images after the first, each with whether it is a preview, and where they end."""
+    """The images after the first, each with whether it is a preview, and where they lie."""
 
     images: list[tuple[bytes, bool]]
+    start: int
     end: int
 
 
 def read(index: Segment, data: bytes) -> Companions:
     directory = exif.parse(index.payload[len(PREFIX) :])
     table = directory.entries.get(ENTRIES, exif.Entry(0, b"")).data
-    if not table or len(table) % 16 or len(table) > 16 * 64:
+    if not table or len(table) % 16 or len(table) > 16 * MOST_IMAGES:
         raise FileError("its multi-picture index is damaged")
-    images, end = [], 0
-    for kind, size, offset, _ in list(struct.iter_unpack(exif.sign(directory.order) + "4I", table))[
-        1:
-    ]:
+    entries = list(struct.iter_unpack(exif.sign(directory.order) + "4I", table))
+    images, starts, end = [], [], 0
+    for kind, size, offset, _ in entries[1:]:
         start = index.offset + len(PREFIX) + offset
         image = data[start : start + size]
         is_preview = kind >> 16 & 0xFF == PREVIEW_CLASS
         if len(image) == size and image.startswith(segments.START):
             images.append((image, is_preview))
+            starts.append(start)
             end = max(end, start + size)
         elif is_preview:  # Many tools drop the preview but leave the index. It can be redrawn.
             images.append((b"", True))
         else:
             raise FileError("its multi-picture index points to missing images")
-    return Companions(images, end)
+    return Companions(images, min(starts, default=0), end)
 
 
 def is_another_view(image: bytes, is_preview: bool) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from palette_bary.color import spaces
 from palette_bary.files.images.chunks import Chunk, inflated
 from palette_bary.files.images.picture import Metadata, Picture
-from palette_bary.files.metadata import exif, thumbnails
+from palette_bary.files.metadata import exif
 
 XMP_KEY, COMMENT_KEY = b"XML:com.adobe.xmp", b"Comment"
 # ImageMagick's and older ExifTool's place for EXIF: hex digits in a text chunk.
@@ -97,6 +97,6 @@ def carried(chunk: Chunk, picture: Picture, original: Metadata) -> list[Chunk]:
         return (
             [chunk] if metadata.exif == original.exif else new_chunks(Metadata(exif=metadata.exif))
         )
-    if key_of(chunk) == XMP_KEY and thumbnails.XMP_THUMBNAILS.search(original.xmp or b""):
+    if key_of(chunk) == XMP_KEY and metadata.xmp != original.xmp:
         return new_chunks(Metadata(xmp=metadata.xmp))
     return [chunk]

@@ -10,7 +10,6 @@ from palette_bary.files.images import segments
 from palette_bary.files.images.picture import Picture
 
 JPEG_START = re.compile(rb"\xff\xd8\xff[\xc0-\xfe]")
-XMP_THUMBNAILS = re.compile(rb"<(xmp|xap):Thumbnails\b[^<>]*(?<!/)>.*?</\1:Thumbnails>", re.DOTALL)
 LARGEST_SIDE = 4096
 
 
@@ -41,14 +40,10 @@ def renewed(blob: bytes, picture: Picture) -> bytes:
         except FileError:
             at = found.end()
             continue
-        room, at = old.end - found.start(), old.end
+        old_size, at = old.end - found.start(), old.end
         tries = (
             preview(picture, old.width, old.height, quality) for quality in (85, 65, 40, 15, 1)
         )
-        new = next((jpeg for jpeg in tries if len(jpeg) <= room), b"")
-        result[found.start() : at] = new.ljust(room, b"\0")
+        new = next((jpeg for jpeg in tries if len(jpeg) <= old_size), b"")
+        result[found.start() : at] = new.ljust(old_size, b"\0")
     return bytes(result)
-
-
-def without_xmp_thumbnails(xmp: bytes) -> bytes:
-    return XMP_THUMBNAILS.sub(b"", xmp)
