@@ -7,19 +7,28 @@ import tempfile
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
-import imagecodecs
 import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from palette_bary.errors import FileError
-from palette_bary.files.images import segments, trailers
+from palette_bary.files.images import jpeg_decoding, segments, trailers
 from palette_bary.files.images.formats import refusal
-from palette_bary.files.images.picture import Metadata, Picture, with_channels
-from palette_bary.files.images.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, Segment
+from palette_bary.files.images.jpeg_decoding import JFIF
+from palette_bary.files.images.picture import Metadata, Picture
+from palette_bary.files.images.segments import (
+    APP0,
+    APP1,
+    APP2,
+    APP13,
+    APP14,
+    COMMENT,
+    Segment,
+    assembled,
+)
 from palette_bary.files.metadata import exif, mpf, photoshop, thumbnails
 
-JFIF, ICC, XMP = b"JFIF\0", b"ICC_PROFILE\0", b"http://ns.adobe.com/xap/1.0/\0"
+ICC, XMP = b"ICC_PROFILE\0", b"http://ns.adobe.com/xap/1.0/\0"
 EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 CONTENT_CREDENTIALS = 0xEB
 PADDED_START = re.compile(rb"\0*" + segments.START)
@@ -35,22 +44,19 @@ class Native:
 
 
 def pixel_count(file: BinaryIO) -> int:
-    stream = segments.parse(file.read())
-    return stream.width * stream.height
+    frame = segments.read_frame(file)
+    return frame.width * frame.height
 
 
 def read(data: bytes) -> Picture:
     stream = segments.parse(data)
-    if stream.bits != 8:
-        raise refusal(f"{stream.bits}-bit JPEG")
-    if len(stream.sampling) not in (1, 3):
+    if stream.frame.bits != 8:
+        raise refusal(f"{stream.frame.bits}-bit JPEG")
+    if len(stream.frame.components) not in (1, 3):
         raise FileError("CMYK is not supported; convert the image to RGB")
-    # Padded pixels go through the LUT and into the encoder without a copy.
-    pixels = imagecodecs.jpeg8_decode(
-        data, outcolorspace="RGBA" if len(stream.sampling) == 3 else None
-    )
+    pixels = jpeg_decoding.decode(stream)
     metadata = metadata_in(stream.metadata)
-    picture = Picture("jpeg", [with_channels(pixels)], metadata.space(), metadata, lossless=False)
+    picture = Picture("jpeg", [pixels], metadata.space(), metadata, lossless=False)
     companions = companions_in(stream, data, picture.notes)
     picture.native = Native(stream, companions)
     picture.trailer = trailer_in(stream, companions, data)
@@ -127,7 +133,7 @@ def write(picture: Picture, quality: int | None) -> bytes:
     native: Native | None = picture.native
     if native and not picture.changed and quality is None:
         coding = native.stream.coding
-        adobe = adobe_segments(native.stream)
+        adobe = jpeg_decoding.adobe_segments(native.stream)
     else:
         coding, adobe = encoded(picture, quality), []
     if not native or picture.stripped:
@@ -142,16 +148,6 @@ def write(picture: Picture, quality: int | None) -> bytes:
     return b"".join([assembled(parts, coding), *images])
 
 
-def adobe_segments(stream: segments.Stream) -> list[Segment]:
-    """They say whether the coded values are RGB or YCbCr, in their first 12 bytes."""
-    found = (part for part in stream.metadata if part.starts(APP14, b"Adobe"))
-    return [Segment(APP14, part.payload[:12]) for part in found]
-
-
-def assembled(parts: list[Segment], coding: bytes) -> bytes:
-    return b"".join([segments.START, *(part.packed() for part in parts), coding])
-
-
 def tables_in(jpeg: bytes) -> list[list[int]]:
     """The quantization table of each component."""
     image = JpegImageFile(io.BytesIO(jpeg))
@@ -162,9 +158,9 @@ def encoded(picture: Picture, quality: int | None) -> bytes:
     options: dict[str, Any] = {"quality": quality or NEW_FILE_QUALITY, "subsampling": "4:4:4"}
     if picture.native:
         source: segments.Stream = picture.native.stream
-        options["progressive"] = source.progressive
-        if source.sampling[1:] == [0x11, 0x11]:
-            options["subsampling"] = SUBSAMPLING.get(source.sampling[0], "4:4:4")
+        options["progressive"] = source.frame.progressive
+        if source.frame.sampling[1:] == [0x11, 0x11]:
+            options["subsampling"] = SUBSAMPLING.get(source.frame.sampling[0], "4:4:4")
         if quality is None:
             # The source's own tables requantize it with far less loss than any others would.
             sample = io.BytesIO()

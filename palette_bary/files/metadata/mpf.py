@@ -51,7 +51,7 @@ def is_another_view(image: bytes, is_preview: bool) -> bool:
     """Whether the image shows the scene in color, as a stereo pair's second half does."""
     if not image:  # A missing preview.
         return False
-    is_gray = len(segments.parse(image).sampling) == 1
+    is_gray = len(segments.parse(image).frame.components) == 1
     return not (is_preview or is_gray or any(sign in image for sign in GAIN_MAP_SIGNS))
 
 
@@ -65,7 +65,7 @@ def renewed(companions: Companions, picture: Picture) -> list[bytes]:
         elif is_preview and picture.changed:
             old = segments.parse(image)
             kept = b"".join(part.packed() for part in old.metadata if part.marker != segments.APP14)
-            new = segments.parse(thumbnails.preview(picture, old.width, old.height))
+            new = segments.parse(thumbnails.preview(picture, old.frame.width, old.frame.height))
             image = segments.START + kept + new.coding
         images.append(image)
     return images

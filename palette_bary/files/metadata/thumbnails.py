@@ -42,7 +42,8 @@ def renewed(blob: bytes, picture: Picture) -> bytes:
             continue
         old_size, at = old.end - found.start(), old.end
         tries = (
-            preview(picture, old.width, old.height, quality) for quality in (85, 65, 40, 15, 1)
+            preview(picture, old.frame.width, old.frame.height, quality)
+            for quality in (85, 65, 40, 15, 1)
         )
         new = next((jpeg for jpeg in tries if len(jpeg) <= old_size), b"")
         result[found.start() : at] = new.ljust(old_size, b"\0")
