@@ -23,7 +23,10 @@ def recolor(picture: Picture, lut: Lut, amount: Pixels | float = 1.0) -> None:
     was_gray = picture.is_gray
     picture.widen_gray()
     for frame in picture.frames:
+        no_data = None if picture.valid is None else frame[~picture.valid]
         lut.recolor(frame, amounts(frame))
+        if picture.valid is not None:
+            frame[~picture.valid] = no_data
     if was_gray and all(map(looks_gray, picture.frames)):
         picture.frames = [
             frame.take([1, 3][: frame.shape[2] - 2], axis=2) for frame in picture.frames

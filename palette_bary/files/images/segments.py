@@ -93,9 +93,10 @@ def read_frame(file: BinaryIO) -> Frame:
 
 def parse(data: bytes, start: int = 0) -> Stream:
     """Stray bytes between segments are left out."""
-    metadata, scan_headers, header = [], [], None
+    metadata: list[Segment] = []
+    scan_headers: list[bytes] = []
     coding: list[bytes | memoryview] = []
-    scan_start = None
+    header = scan_start = None
     for segment in walk(data, start):
         is_end = segment.marker == END[1]
         if scan_start is not None:
