@@ -118,7 +118,7 @@ def metadata_in(parts: list[Segment]) -> Metadata:
 
 
 def companions_in(stream: segments.Stream, data: bytes, notes: list[str]) -> mpf.Companions | None:
-    for index in (part for part in stream.metadata if part.starts(APP2, mpf.PREFIX)):
+    if index := next((part for part in stream.metadata if part.starts(APP2, mpf.PREFIX)), None):
         try:
             companions = mpf.read(index, data)
             if not any(mpf.is_another_view(*image) for image in companions.images):

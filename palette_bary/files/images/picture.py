@@ -63,6 +63,7 @@ class Picture:
         file_size: The source's size in bytes, without its trailer.
         stripped: Whether only the color space and the orientation are to be written.
         changed: Whether the pixels differ from the file's.
+        preview_pixels: How many pixels of previews have been drawn, which has a limit.
         notes: What the user should be told about this file.
     """
 
@@ -82,6 +83,7 @@ class Picture:
     file_size: int = 0
     stripped: bool = False
     changed: bool = False
+    preview_pixels: int = 0
     notes: list[str] = field(default_factory=list)
 
     @property

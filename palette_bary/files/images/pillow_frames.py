@@ -6,12 +6,20 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageSequence
 
-from palette_bary.files.images.picture import Metadata, Picture, to_pillow, with_channels
+from palette_bary.files.images.picture import (
+    Metadata,
+    Picture,
+    check_frame_count,
+    to_pillow,
+    with_channels,
+)
 from palette_bary.files.metadata import exif
 
 
 def pixel_count(image: Image.Image) -> int:
-    return int(image.width * image.height * getattr(image, "n_frames", 1))
+    frames = getattr(image, "n_frames", 1)
+    check_frame_count(frames)
+    return int(image.width * image.height * frames)
 
 
 def metadata_of(info: dict[Any, Any]) -> Metadata:

@@ -1,6 +1,7 @@
 """PNG at every depth, indexed and animated too. Ancillary chunks are carried over as bytes."""
 
 import io
+import itertools
 import struct
 from dataclasses import replace
 from fractions import Fraction
@@ -14,7 +15,7 @@ from palette_bary.color.arrays import Pixels
 from palette_bary.errors import FileError
 from palette_bary.files.images import chunks, pillow_frames
 from palette_bary.files.images.chunks import Chunk
-from palette_bary.files.images.picture import Metadata, Picture, with_channels
+from palette_bary.files.images.picture import Metadata, Picture, check_frame_count, with_channels
 from palette_bary.files.metadata import png_metadata
 
 PIXELS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT"}
@@ -25,8 +26,12 @@ STALE = {
     b"hIST": "histogram",
     b"sPLT": "suggested palette",
     b"caBX": "content credentials",
+    b"cLLI": "light levels",
+    b"dSIG": "signature",
     b"iDOT": "",
 }
+# Marked as unsafe to copy, but known to hold whatever the colors are.
+STILL_TRUE = {*png_metadata.COLOR, b"mDCV", b"sCAL", b"sTER", b"tIME"}
 INDEXED = 3
 
 
@@ -36,17 +41,27 @@ class Native(NamedTuple):
 
 
 def pixel_count(file: BinaryIO) -> int:
-    width, height = struct.unpack(">16x2I9x", file.read(33))
+    kind, width, height = struct.unpack(">12x4s2I9x", file.read(33))
+    if kind == b"CgBI":
+        raise FileError("a PNG optimized for iOS (CgBI) is not supported; export a standard PNG")
     frames = 1
-    while len(head := file.read(12)) == 12 and head[4:8] != b"IDAT":
+    for number in itertools.count():
+        chunks.check_count(number)
+        head = file.read(12)
+        if len(head) < 12 or head[4:8] == b"IDAT":
+            break
         if head[4:8] == b"acTL":
             frames = max(1, int.from_bytes(head[8:]))
         file.seek(int.from_bytes(head[:4]), io.SEEK_CUR)
+    check_frame_count(frames)
     return int(width * height * frames)
 
 
 def read(data: bytes) -> Picture:
     parts, trailer = chunks.split(data)
+    for part in parts:
+        if part.is_critical and part.kind not in PIXELS:
+            raise FileError(f"the PNG has an unknown critical chunk, {part.kind.decode()}")
     found = dict(parts)
     metadata, space = png_metadata.read(parts)
     depth, color_type = found[b"IHDR"][8:10]
@@ -63,10 +78,9 @@ def read(data: bytes) -> Picture:
         picture.has_alpha = picture.frames[0].shape[2] in (2, 4)
     if color_type == INDEXED:
         picture.palette = np.frombuffer(found[b"PLTE"], np.uint8).reshape(1, -1, 3).copy()
-    portable = {*PIXELS, *STALE, *png_metadata.COLOR, b"eXIf", b"pHYs"}
-    portable_keys = (png_metadata.XMP_KEY, png_metadata.COMMENT_KEY, *png_metadata.RAW_EXIF_KEYS)
+    portable = {*PIXELS, *STALE, *png_metadata.COLOR}
     for part in parts:
-        if part.kind not in portable and png_metadata.key_of(part) not in portable_keys:
+        if part.kind not in portable and not png_metadata.field_of(part):
             picture.native_names.append(
                 "text" if part.kind in png_metadata.TEXT else f"{part.kind.decode()} chunk"
             )
@@ -114,16 +128,31 @@ def write(picture: Picture, quality: int | None) -> bytes:
     native: Native | None = picture.native
     if not native:
         return chunks.packed([header, *png_metadata.new_chunks(picture.metadata), *body])
-    ancillary = []
-    if picture.stripped:
-        # The profile is new where the EXIF, which is going, was what named the space.
-        icc = None if native.metadata.icc else picture.metadata.icc
-        ancillary = png_metadata.new_chunks(Metadata(icc=icc, exif=picture.metadata.exif))
-    for part in native.chunks:
-        if STALE.get(part.kind) and not picture.stripped:
-            picture.notes.append(
-                f"not carried over: its {STALE[part.kind]}, which the new colors outdate"
-            )
-        elif part.kind not in PIXELS and part.kind not in STALE:
-            ancillary += png_metadata.carried(part, picture, native.metadata)
-    return chunks.packed([header, *ancillary, *body])
+    leading, trailing = still_true(native.chunks, picture)
+    leading = png_metadata.carried(leading, picture, native.metadata)
+    if not picture.stripped:
+        return chunks.packed([header, *leading, *body, *trailing])
+    # The profile is new where the EXIF, which is going, was what named the space.
+    icc = None if native.metadata.icc else picture.metadata.icc
+    essentials = png_metadata.new_chunks(Metadata(icc=icc, exif=picture.metadata.exif))
+    return chunks.packed([header, *essentials, *leading, *body])
+
+
+def still_true(parts: list[Chunk], picture: Picture) -> tuple[list[Chunk], list[Chunk]]:
+    """The ancillary chunks to write before the pixels and after them. The rest are named."""
+    leading, trailing, outdated = [], [], []
+    is_past_pixels = False
+    for part in parts:
+        is_known = part.kind in (*STILL_TRUE, *png_metadata.TEXT) or png_metadata.field_of(part)
+        if part.kind in PIXELS:
+            is_past_pixels |= part.kind == b"IDAT"
+        elif not part.is_safe_to_copy and part.kind not in STILL_TRUE:
+            outdated.append(STALE.get(part.kind, f"{part.kind.decode()} chunk"))
+        elif is_past_pixels and not is_known:  # An unknown chunk must stay on its side.
+            trailing.append(part)
+        else:
+            leading.append(part)
+    for name in dict.fromkeys(outdated):
+        if name and not picture.stripped:
+            picture.notes.append(f"not carried over: its {name}, which the new colors outdate")
+    return leading, trailing

@@ -40,6 +40,8 @@ def read(index: Segment, data: bytes) -> Companions:
             images.append((image, is_preview))
             starts.append(start)
             end = max(end, start + size)
+            if sum(len(image) for image, _ in images) > len(data):
+                raise FileError("its multi-picture index points to overlapping images")
         elif is_preview:  # Many tools drop the preview but leave the index. It can be redrawn.
             images.append((b"", True))
         else:

@@ -2,11 +2,13 @@
 
 import struct
 import zlib
+from dataclasses import replace
 
 import numpy as np
 
 from palette_bary.color import spaces
-from palette_bary.files.images.chunks import Chunk, inflated
+from palette_bary.errors import FileError
+from palette_bary.files.images.chunks import Chunk, Inflater
 from palette_bary.files.images.picture import Metadata, Picture
 from palette_bary.files.metadata import exif
 
@@ -15,6 +17,14 @@ XMP_KEY, COMMENT_KEY = b"XML:com.adobe.xmp", b"Comment"
 RAW_EXIF_KEYS = (b"Raw profile type exif", b"Raw profile type APP1")
 TEXT = (b"tEXt", b"zTXt", b"iTXt")
 COLOR = (b"cICP", b"iCCP", b"sRGB", b"gAMA", b"cHRM")
+# By a chunk's kind, or a text chunk's key.
+FIELDS = {
+    b"iCCP": "icc",
+    b"pHYs": "dpi",
+    XMP_KEY: "xmp",
+    COMMENT_KEY: "comment",
+    **dict.fromkeys((b"eXIf", *RAW_EXIF_KEYS), "exif"),
+}
 PER_METER = 1 / 0.0254
 
 
@@ -22,7 +32,7 @@ def key_of(chunk: Chunk) -> bytes | None:
     return chunk.data.partition(b"\0")[0] if chunk.kind in TEXT else None
 
 
-def text_of(chunk: Chunk) -> bytes:
+def text_of(chunk: Chunk, inflated: Inflater) -> bytes:
     body = chunk.data.partition(b"\0")[2]
     if chunk.kind == b"iTXt":
         text = body[2:].split(b"\0", 2)[-1]
@@ -35,28 +45,35 @@ def text_chunk(key: bytes, text: bytes) -> Chunk:
 
 
 def read(chunks: list[Chunk]) -> tuple[Metadata, spaces.ColorSpace]:
-    found = dict(chunks)
+    found, inflated = dict(chunks), Inflater()
     metadata = Metadata(exif=found.get(b"eXIf", b"").removeprefix(exif.PREFIX) or None)
     if b"iCCP" in found:
         metadata.icc = inflated(found[b"iCCP"].partition(b"\0")[2][1:])
     if found.get(b"pHYs", b"")[8:] == b"\1":
         across, down = struct.unpack(">2I", found[b"pHYs"][:8])
         metadata.dpi = round(across / PER_METER, 1), round(down / PER_METER, 1)
-    for chunk in chunks:
-        if key_of(chunk) == XMP_KEY:
-            metadata.xmp = text_of(chunk)
-        elif key_of(chunk) == COMMENT_KEY:
-            metadata.comment = text_of(chunk)
-        elif key_of(chunk) in RAW_EXIF_KEYS and not metadata.exif:
-            digits = b"".join(text_of(chunk).split()[2:]).decode()
-            metadata.exif = bytes.fromhex(digits).removeprefix(exif.PREFIX)
+    texts = {key_of(chunk): chunk for chunk in chunks}
+    if XMP_KEY in texts:
+        metadata.xmp = text_of(texts[XMP_KEY], inflated)
+    if COMMENT_KEY in texts:
+        metadata.comment = text_of(texts[COMMENT_KEY], inflated)
+    for key in RAW_EXIF_KEYS:
+        if key in texts and not metadata.exif:
+            digits = b"".join(text_of(texts[key], inflated).split(maxsplit=2)[2:])
+            metadata.exif = bytes.fromhex(digits.decode()).removeprefix(exif.PREFIX)
     return metadata, space_in(found, metadata)
 
 
 def space_in(found: dict[bytes, bytes], metadata: Metadata) -> spaces.ColorSpace:
     """The PNG standard's order: cICP, iCCP, sRGB, then gAMA with cHRM."""
     if b"cICP" in found:
-        return spaces.from_cicp(*found[b"cICP"][:2])
+        primaries_code, transfer, _, is_full_range = found[b"cICP"]
+        space = spaces.from_cicp(primaries_code, transfer)
+        if not is_full_range:
+            raise FileError(
+                "narrow-range (video levels) PNG is not supported; export it full-range"
+            )
+        return space
     if metadata.icc or not found.keys() & {b"sRGB", b"gAMA", b"cHRM"}:
         return metadata.space()
     if b"sRGB" in found:
@@ -86,17 +103,26 @@ def new_chunks(metadata: Metadata) -> list[Chunk]:
     return chunks
 
 
-def carried(chunk: Chunk, picture: Picture, original: Metadata) -> list[Chunk]:
-    """What takes the place of one of the source's ancillary chunks."""
+def carried(chunks: list[Chunk], picture: Picture, original: Metadata) -> list[Chunk]:
+    """The source's ancillary chunks, but with the picture's own profile, EXIF and XMP."""
     metadata = picture.metadata
-    if chunk.kind == b"iCCP" and metadata.icc != original.icc:
-        return new_chunks(Metadata(icc=metadata.icc))
-    if picture.stripped:
-        return [chunk] if chunk.kind in COLOR else []
-    if chunk.kind == b"eXIf" or key_of(chunk) in RAW_EXIF_KEYS:
-        return (
-            [chunk] if metadata.exif == original.exif else new_chunks(Metadata(exif=metadata.exif))
-        )
-    if key_of(chunk) == XMP_KEY and metadata.xmp != original.xmp:
-        return new_chunks(Metadata(xmp=metadata.xmp))
-    return [chunk]
+    replacements = {
+        name: new_chunks(replace(Metadata(), **{name: getattr(metadata, name)}))
+        for name in ("icc", "exif", "xmp")
+        if getattr(metadata, name) != getattr(original, name)
+    }
+    result = []
+    for chunk in chunks:
+        if picture.stripped and chunk.kind not in COLOR:
+            continue
+        if (name := field_of(chunk)) in replacements:
+            result += replacements[name]
+            replacements[name] = []  # Once, however often the source repeats the chunk.
+        else:
+            result.append(chunk)
+    return result
+
+
+def field_of(chunk: Chunk) -> str:
+    """The field of Metadata that the chunk fills, if any."""
+    return FIELDS.get(key_of(chunk) or chunk.kind, "")

@@ -11,11 +11,16 @@ from palette_bary.files.images.picture import Picture
 
 JPEG_START = re.compile(rb"\xff\xd8\xff[\xc0-\xfe]")
 LARGEST_SIDE = 4096
+MOST_PREVIEW_PIXELS = 100_000_000
+LEAST_COUNTED_PIXELS = 100_000  # Drawing even the smallest preview takes some time.
 
 
 def preview(picture: Picture, width: int, height: int, quality: int = 85) -> bytes:
     """A JPEG of exactly this size, with black bars if its shape is not the picture's."""
     width, height = (max(1, min(side, LARGEST_SIDE)) for side in (width, height))
+    picture.preview_pixels += max(width * height, LEAST_COUNTED_PIXELS)
+    if picture.preview_pixels > MOST_PREVIEW_PIXELS:
+        raise FileError("it has too many previews to redraw; pass --strip-metadata")
     rows, columns = picture.frames[0].shape[:2]
     scale = min(width / columns, height / rows)
     small = picture.reduced(max(1, round(columns * scale)), max(1, round(rows * scale)))

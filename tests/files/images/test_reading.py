@@ -40,6 +40,15 @@ REFUSALS = {
     "photo.nef": (by_tifffile(RGB), "camera RAW.*export a 16-bit TIFF"),
     "dng.tif": (by_tifffile(RGB, extratags=[(50706, 1, 4, b"\1\4\0\0")]), "camera RAW"),
     "pq.png": (with_chunk("rgba16.png", b"cICP", bytes([9, 16, 0, 1])), "PQ HDR"),
+    "narrow.png": (with_chunk("rgba16.png", b"cICP", bytes([1, 1, 0, 0])), "narrow-range"),
+    "critical.png": (with_chunk("rgba16.png", b"NEWt", b"?"), "critical chunk, NEWt"),
+    "ios.png": (chunks.packed([(b"CgBI", bytes(4)), (b"IHDR", bytes(13))]), "CgBI"),
+    "long-and-large.png": (
+        with_chunk("animated.png", b"acTL", struct.pack(">2I", 49_000, 0)).replace(
+            struct.pack(">2I", *RGB.shape[1::-1]), struct.pack(">2I", 100, 100), 1
+        ),
+        "the limit is 300",
+    ),
     "hlg.avif": (
         imagecodecs.avif_encode(RGB16 >> 6, bitspersample=10, primaries=9, transfer=18),
         "HLG HDR",
@@ -62,7 +71,7 @@ REFUSALS = {
     ),
     "long.png": (
         with_chunk("animated.png", b"acTL", struct.pack(">2I", 10**6, 0)),
-        "the limit is 300",
+        "1,000,000 frames",
     ),
 }
 
