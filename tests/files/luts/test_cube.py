@@ -1,3 +1,5 @@
+import tracemalloc
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -88,3 +90,24 @@ def test_an_edited_cube_file_is_read_or_refused(at, cut, junk):
     except FileError:
         return
     assert np.isfinite(lut(COLORS)).all()
+
+
+@pytest.mark.parametrize(
+    ("padding", "cause"), [("#\n", None), ("\n", None), ("0 0 0\n", "has over"), ("0 ", "too long")]
+)
+def test_memory_does_not_grow_with_the_file(padding, cause):
+    data = (CLEAN + padding * (8_000_000 // len(padding))).encode()
+    tracemalloc.start()
+    try:
+        with pytest.raises(FileError, match=cause) if cause else nullcontext():
+            np.testing.assert_allclose(cube.read(data)(COLORS), COLORS[:, ::-1], atol=1e-6)
+        assert tracemalloc.get_traced_memory()[1] < len(data)
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_fault_deep_in_a_long_file_names_its_line():
+    lines = (b"# note\r\n" * 50_000 + cube.write(grid(33), "")).split(b"\n")
+    lines[79_999] = b"0.5 0.5"
+    with pytest.raises(FileError, match="line 80000:"):
+        cube.read(b"\n".join(lines))
