@@ -1,4 +1,4 @@
-"""Opens a LUT file of either kind."""
+"""Opens a LUT file of any kind."""
 
 from pathlib import Path
 
@@ -6,12 +6,12 @@ from palette_bary.color.lut import Lut
 from palette_bary.errors import FileError
 from palette_bary.files.images.formats import is_image
 from palette_bary.files.images.reading import as_file_error, read_picture
-from palette_bary.files.luts import cube, hald
+from palette_bary.files.luts import cube, images
 
 
 def read_lut(path: Path) -> Lut:
     if is_image(path):
-        return hald.read(read_picture(path))
+        return images.read(read_picture(path))
     with as_file_error("the file is damaged"):
         if path.stat().st_size > cube.LARGEST_FILE:
             raise FileError(
