@@ -45,9 +45,11 @@ def by_tifffile(pixels, **options):
     return file.getvalue()
 
 
-def by_heif(pixels, mode, **options):
+def by_heif(pixels, mode, quality=90, **options):
     file = io.BytesIO()
-    pillow_heif.encode(mode, pixels.shape[1::-1], pixels.tobytes(), file, quality=90, **options)
+    pillow_heif.encode(
+        mode, pixels.shape[1::-1], pixels.tobytes(), file, quality=quality, **options
+    )
     return file.getvalue()
 
 

@@ -41,8 +41,9 @@ def encode(
             convert(picture, kind)
         data = kind.codec.write(picture, quality)
         # These formats don't record their quality, but a smaller file means that it was higher.
-        is_same_lossy = kind.name == picture.format != "jpeg" and not picture.lossless
-        if is_same_lossy and quality is None and len(data) < 0.8 * picture.file_size:
+        is_same_lossy = kind.name == picture.format and not picture.lossless
+        is_guess = kind.name in ("webp", "avif") and quality is None
+        if is_same_lossy and is_guess and len(data) < 0.8 * picture.file_size:
             data = kind.codec.write(picture, 100)
         return data + picture.trailer
 

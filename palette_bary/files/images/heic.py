@@ -1,19 +1,22 @@
 """HEIC, through the optional pillow-heif. Its decoder turns the pixels upright."""
 
 import io
+from functools import partial
 from types import ModuleType
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from palette_bary.color import spaces
-from palette_bary.color.arrays import at_depth
+from palette_bary.color.arrays import Pixels, at_depth
 from palette_bary.errors import FileError
-from palette_bary.files.images import boxes, pillow_frames, trailers
+from palette_bary.files.images import boxes, pillow_frames, sizing, trailers
 from palette_bary.files.images.picture import Picture, with_channels
 from palette_bary.files.metadata import exif
 
-QUALITY = 90
+NEW_FILE_QUALITY = 90
+LOSSLESS = -1
+PRESET = "fast"  # At these sizes, the default takes over twice as long for the same error.
 # Samsung points to its clip from the start of the file, which an image of a new size would break.
 SAMSUNG_CLIP_POINTER = b"MotionPhoto_Datampv2"
 
@@ -67,22 +70,32 @@ def write(picture: Picture, quality: int | None) -> bytes:
         picture.notes.append("reduced to 10 bits for HEIC")
     if is_deep:
         picture.widen_gray()
-    pixels, metadata = picture.unpadded()[0], picture.metadata
-    mode = ("L", "LA", "RGB", "RGBA")[pixels.shape[2] - 1] + ";16" * is_deep
     options: dict[str, Any] = {
-        key: value for key, value in pillow_frames.metadata_options(metadata).items() if value
+        key: value
+        for key, value in pillow_frames.metadata_options(picture.metadata).items()
+        if value
     }
-    if icc := metadata.icc or picture.space.icc:
+    if icc := picture.metadata.icc or picture.space.icc:
         options["icc_profile"] = icc
-    # Alpha stays exact only in lossless mode, which is quality -1.
-    options["quality"] = -1 if picture.has_alpha else quality or QUALITY
-    options["chroma"] = picture.native or 420
+    pixels = picture.unpadded()[0]
+    encode: sizing.Encoder = partial(encoded, chroma=picture.native or 420, **options)
+    if picture.has_alpha:  # Alpha stays exact only in lossless mode.
+        return encode(pixels, LOSSLESS)
+    if quality is None and picture.format == "heic":
+        return sizing.near_source_size(encode, pixels, picture.file_size)
+    return encode(pixels, quality or NEW_FILE_QUALITY)
+
+
+def encoded(pixels: Pixels, quality: int, **options: Any) -> bytes:
+    mode = ("L", "LA", "RGB", "RGBA")[pixels.shape[2] - 1] + ";16" * (pixels.dtype == np.uint16)
     result = io.BytesIO()
     library().encode(
         mode,
         pixels.shape[1::-1],
         pixels.tobytes(),
         result,
+        quality=quality,
+        enc_params={"preset": PRESET},
         **options,
     )
     return result.getvalue()
