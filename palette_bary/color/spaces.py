@@ -8,7 +8,7 @@ import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors
+from palette_bary.color.arrays import LEVELS, ColorMap, Colors
 from palette_bary.errors import FileError
 
 Primaries = tuple[float, ...]
@@ -37,6 +37,7 @@ CICP_GAMMAS = {1: None, 2: None, 6: None, 13: None, 14: None, 15: None, 4: 2.2, 
 CICP_HDR = {16: "PQ", 18: "HLG"}
 # Older HDR profiles have no cicp tag, and say what they are only in their description.
 HDR_NAMES = re.compile(rb"2100[ _;-]{1,3}(PQ|HLG)|ST[ ._-]?2084")
+NEWTON_ROUNDS, NUDGE, DAMPING, SETTLED = 16, np.float32(1 / 256), 1e-3, 0.05 / LEVELS
 RAMP = np.linspace(0, 1, 1024, dtype=np.float32)
 
 
@@ -88,6 +89,41 @@ def transform(values: Colors, source: bytes, target: bytes, kind: str = "rgb") -
     return result.reshape(values.shape if kind == "rgb" else (*values.shape, 3))
 
 
+@lru_cache(32)
+def is_one_way(icc: bytes) -> bool:
+    """Scanner and camera profiles often have a table from the device's values, but none back."""
+    try:
+        transform(np.zeros((1, 3), np.float32), linear_srgb(), icc)
+    except FileError:
+        return True
+    return False
+
+
+def inverted(function: ColorMap, targets: Colors) -> Colors:
+    """The values in 0..1 that `function` takes to the targets, by Newton's method.
+
+    A target that is out of reach ends on the nearest face of the cube, as if it were clipped.
+    """
+    wanted = targets.reshape(-1, 3)
+    values, moving = wanted.clip(0.1, 0.9).astype(np.float32), np.arange(len(wanted))
+    for round_number in range(NEWTON_ROUNDS):
+        old = values[moving]
+        reached = function(old)
+        # Row c holds the slopes along channel c, measured toward the middle of the cube.
+        nudges = np.where(old < 0.5, NUDGE, -NUDGE)[..., None]
+        nudged = old[:, None] + nudges * np.eye(3, dtype=np.float32)
+        slopes = (function(nudged) - reached[:, None]) / nudges
+        # Least squares with a little damping still gives a step where the table is flat.
+        normal = slopes @ slopes.swapaxes(1, 2) + DAMPING * np.eye(3)
+        steps = np.linalg.solve(normal, slopes @ (wanted[moving] - reached)[..., None])[..., 0]
+        longest_step = 0.4 * 0.75**round_number  # Shrinking, so that no value bounces forever.
+        values[moving] = (old + steps.clip(-longest_step, longest_step)).clip(0, 1)
+        moving = moving[np.abs(values[moving] - old).max(1) > SETTLED]
+        if not len(moving):
+            break
+    return values.reshape(targets.shape)
+
+
 @dataclass(frozen=True)
 class ColorSpace:
     """An RGB space, given by an ICC profile. Without one it is sRGB."""
@@ -98,7 +134,11 @@ class ColorSpace:
         return encode(transform(colors, self.icc, linear_srgb())) if self.icc else colors
 
     def from_working(self, colors: Colors) -> Colors:
-        return transform(linearize(colors), linear_srgb(), self.icc) if self.icc else colors
+        if not self.icc:
+            return colors
+        if is_one_way(self.icc):
+            return inverted(self.to_working, colors)
+        return transform(linearize(colors), linear_srgb(), self.icc)
 
     @property
     def is_linear(self) -> bool:
@@ -126,9 +166,16 @@ def from_icc(icc: bytes) -> ColorSpace:
         refuse_hdr(18 if b"HLG" in named[0] else 16)
     space = ColorSpace(icc)
     probe = np.random.default_rng(0).uniform(0.02, 0.98, (256, 3)).astype(np.float32)
-    space.from_working(probe)  # Some scanner profiles only work one way.
+    seen = space.to_working(probe)
+    if is_one_way(icc):
+        errors = np.abs(space.from_working(seen) - probe).max(1) * LEVELS
+        if np.quantile(errors, 0.9) > 1:
+            raise FileError(
+                "its ICC profile only converts from the scanner's values, and can't be reversed; "
+                "convert the image to a working space such as Adobe RGB"
+            )
     # The many sRGB profiles differ by rounding. Taking them as sRGB is faster, and never clips.
-    gaps = np.abs(space.to_working(probe) - probe) * LEVELS
+    gaps = np.abs(seen - probe) * LEVELS
     return SRGB if gaps.mean() < 0.15 and gaps.max() < 1.5 else space
 
 

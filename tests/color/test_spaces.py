@@ -5,17 +5,21 @@ import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image
-from skimage.color import deltaE_ciede2000, rgb2lab
+from skimage.color import deltaE_ciede2000, rgb2lab, xyz2lab
 
-from palette_bary import average, average_arrays, match
+from palette_bary import FileError, average, average_arrays, match
 from palette_bary.color import spaces
 from palette_bary.color.arrays import from_unit, to_unit
+from palette_bary.color.lut import grid
 from palette_bary.files.images.reading import read_picture
 from tests.helpers import load, photo, rms, save, save_png
 
 P3 = spaces.from_cicp(12, 13)
 ADOBE = spaces.from_primaries(spaces.ADOBE, 563 / 256)
 PROPHOTO = spaces.from_primaries(spaces.PROPHOTO, 1.8)
+SRGB_TO_D50 = np.array(
+    [[0.4361, 0.3851, 0.1431], [0.2225, 0.7169, 0.0606], [0.0139, 0.0971, 0.7141]]
+)
 LINEAR = spaces.from_primaries(spaces.BT709, 1.0)
 
 
@@ -130,3 +134,34 @@ def test_hidden_pixels_do_not_count_and_faint_ones_count_less():
         0.75 * photo().mean((0, 1)) + 0.25 * photo().mean((0, 1))[::-1],
         atol=2.5,
     )
+
+
+def scanner_profile(device_to_srgb, size=17):
+    """An input profile whose only conversion is an A2B0 table to Lab."""
+    xyz = spaces.linearize(device_to_srgb(grid(size))) @ SRGB_TO_D50.T
+    lab = xyz2lab(xyz, illuminant="D50")
+    table = np.rint((lab + np.array([0, 128, 128])) * [652.8, 256, 256]).clip(0, 65535)
+    curves, identity = struct.pack(">6H", *[0, 65535] * 3), (np.eye(3) * 65536).astype(">i4")
+    lut = b"mft2" + bytes([0, 0, 0, 0, 3, 3, size, 0]) + identity.tobytes()
+    lut += struct.pack(">2H", 2, 2) + curves + table.astype(">u2").tobytes() + curves
+    header = struct.pack(">I4xI12s12x4s88x", 144 + len(lut), 0x02100000, b"scnrRGB Lab ", b"acsp")
+    return header + struct.pack(">I4s2I", 1, b"A2B0", 144, len(lut)) + lut
+
+
+def test_a_scanner_profile_that_only_works_one_way_is_honored():
+    mixing = np.array([[0.85, 0.1, 0], [0.15, 0.8, 0.1], [0, 0.1, 0.9]])
+    icc = scanner_profile(lambda values: values**0.8 @ mixing)
+    scan = save(photo(), "scan.tif", icc_profile=icc)
+    assert rms(as_seen(scan) * 255, (photo() / 255) ** 0.8 @ mixing * 255) < 3
+    space = read_picture(scan).space
+    assert np.abs(space.from_working(as_seen(scan)) * 255 - photo()).max() < 0.5
+    wanted = as_seen(scan) * 0.8 + 0.1
+    file = match(scan, save(from_unit(wanted, np.uint8), "to.png"), effort="fast").files[0]
+    assert rms(as_seen(file.output) * 255, wanted * 255) < 3
+    assert read_picture(file.output).metadata.icc == icc
+
+
+def test_a_scanner_profile_that_cannot_be_reversed_is_refused_for_that():
+    icc = scanner_profile(lambda values: values.clip(0, 0.5))
+    with pytest.raises(FileError, match="can't be reversed"):
+        read_picture(save(photo(), "scan.tif", icc_profile=icc))
