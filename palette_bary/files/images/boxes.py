@@ -7,6 +7,7 @@ from typing import NamedTuple
 from palette_bary.errors import FileError
 
 IMAGE_BOXES = {b"ftyp", b"meta", b"moov", b"mdat"}
+MOST_BOXES = 100_000
 
 
 class Properties(NamedTuple):
@@ -18,13 +19,16 @@ class Properties(NamedTuple):
 def spans(data: bytes) -> Iterator[tuple[bytes, int, int]]:
     """Each box's kind, and where its content starts and ends."""
     at = 0
-    while at + 8 <= len(data):
+    for _ in range(MOST_BOXES):
+        if at + 8 > len(data):
+            return
         size, kind = struct.unpack_from(">I4s", data, at)
         start = at + 8
         if size == 1:
             size, start = int.from_bytes(data[start : start + 8]), start + 8
         at = at + size if size >= 8 else len(data)
         yield kind, start, at
+    raise FileError(f"it has over {MOST_BOXES:,} boxes, which is the limit")
 
 
 def boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
@@ -50,32 +54,25 @@ def primary_properties(data: bytes) -> Properties:
     top = dict(boxes(data))
     meta = dict(boxes(top.get(b"meta", b"")[4:]))
     groups = dict(boxes(meta.get(b"iprp", b"")))
-    every = list(boxes(groups.get(b"ipco", b"")))
-    own = [
-        every[index - 1]
-        for index in associated(
-            groups.get(b"ipma", bytes(8)), int.from_bytes(meta.get(b"pitm", b"")[4:])
-        )
-        if index
-    ]
-    cicp = next(
-        (
-            struct.unpack_from(">2H", body, 4)
-            for kind, body in own
-            if kind == b"colr" and body[:4] == b"nclx"
-        ),
-        None,
-    )
-    depths = [body[5] for kind, body in own if kind == b"pixi"]
-    depths += [
-        8 + 2 * (body[2] >> 6 & 1) + 2 * (body[2] >> 5 & 1)
-        for kind, body in own + every
-        if kind == b"av1C"
-    ]
+    of_any_item = list(boxes(groups.get(b"ipco", b"")))
+    primary_item = int.from_bytes(meta.get(b"pitm", b"")[4:])
+    numbers = associated(groups.get(b"ipma", bytes(8)), primary_item)
+    of_primary = [of_any_item[number - 1] for number in numbers if number]
+    cicp = None
+    for kind, body in reversed(of_primary):
+        if kind == b"colr" and body[:4] == b"nclx":
+            cicp = struct.unpack_from(">2H", body, 4)
+    depths = [body[5] for kind, body in of_primary if kind == b"pixi"]
+    depths += [av1_depth(body) for kind, body in of_primary + of_any_item if kind == b"av1C"]
     has_gain_map = b"tmap" in top[b"ftyp"] or any(
-        kind == b"auxC" and b"gainmap" in body for kind, body in every
+        kind == b"auxC" and b"gainmap" in body for kind, body in of_any_item
     )
     return Properties(cicp, depths[0] if depths else 8, has_gain_map)
+
+
+def av1_depth(configuration: bytes) -> int:
+    is_deep, is_twelve_bits = configuration[2] & 0x40, configuration[2] & 0x20
+    return 12 if is_twelve_bits else 10 if is_deep else 8
 
 
 def associated(table: bytes, item: int) -> list[int]:

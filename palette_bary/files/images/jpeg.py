@@ -165,10 +165,9 @@ def encoded(picture: Picture, quality: int | None) -> bytes:
             # The source's own tables requantize it with far less loss than any others would.
             sample = io.BytesIO()
             Image.new("RGB", (8, 8)).save(sample, "JPEG", quality=LOWEST_QUALITY)
-            own = tables_in(segments.START + source.coding)
-            tables = np.minimum(
-                [own[0], np.min(own[1:] or own, axis=0)], tables_in(sample.getvalue())[:2]
-            )
+            source_tables = tables_in(segments.START + source.coding)
+            chroma_table = np.min(source_tables[1:] or source_tables, axis=0)
+            tables = np.minimum([source_tables[0], chroma_table], tables_in(sample.getvalue())[:2])
             options |= {"quality": -1, "qtables": tables.clip(1).tolist()}
     pixels = np.ascontiguousarray(picture.frames[0])
     mode = {1: "L", 3: "RGB", 4: "RGBX"}[pixels.shape[2]]

@@ -38,6 +38,7 @@ def decode(stream: Stream) -> Pixels:
             imagecodecs.jpeg8_decode(data, outcolorspace=None if is_gray else layout)
         )
         is_certainly_whole = False
+    # Where a warning may have gone unheard, the filler gives a cut away.
     if not is_certainly_whole and (pixels[-1, -8:, :3] == FILLER).all():
         raise FileError(ENDS_EARLY)
     return pixels
@@ -56,7 +57,7 @@ def require_whole(stream: Stream) -> None:
 
 
 def has_ordinary_header(data: bytes) -> bool:
-    """simplejpeg knows only the common kinds of subsampling."""
+    """simplejpeg knows only the common kinds of subsampling, and stops at any quirk in a header."""
     try:
         simplejpeg.decode_jpeg_header(data, strict=True)
     except (ValueError, KeyError):

@@ -124,8 +124,8 @@ class Picture:
         """The first frame at this size, unrotated, as 8-bit RGB on white."""
         frame = self.frames[0]
         stride = max(1, min(frame.shape[0] // height, frame.shape[1] // width) // 2)
-        few = frame[::stride, ::stride]
-        pixels = on_white(few) if self.has_alpha else few
+        thinned = frame[::stride, ::stride]
+        pixels = on_white(thinned) if self.has_alpha else thinned
         image = to_pillow(self.color(pixels))
         return image.resize((width, height), Image.Resampling.BILINEAR)
 

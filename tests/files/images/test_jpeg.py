@@ -74,6 +74,10 @@ HARMLESS = {
     "progressive": (PROGRESSIVE, inserted(PROGRESSIVE, segments.END)),
     "gray": (GRAY, inserted(GRAY, segments.END)),
     "JFIF version": (BASELINE, BASELINE.replace(b"JFIF\0\1", b"JFIF\0\3")),
+    "unknown Adobe transform": (
+        BASELINE,
+        BASELINE.replace(b"\xe0\0\x10JFIF\0\1\1\0\0\1\0\1", b"\xee\0\x10Adobe\0\x64\0\0\0\0\7"),
+    ),
     "scan parameters": (BASELINE, BASELINE.replace(b"\x11\x00\x3f\x00", b"\x11\x00\x00\x00")),
 }
 

@@ -57,6 +57,7 @@ EXCESSES = {
     "frames.gif": (lambda: GIF_HEADER + gif_frame(1) * 50_001 + b";", "50,001 frames"),
     "growing.gif": (lambda: GIF_HEADER + gif_frame(1) + gif_frame(9000) * 9 + b";", "limit is 300"),
     "blocks.gif": (lambda: GIF_HEADER + b"!\xfe\0" * 500_001 + b";", "500,000 blocks"),
+    "boxes.avif": (lambda: by_pillow(RGB, "AVIF") + b"\0\0\0\x08free" * 100_000, "100,000 boxes"),
     "tile.tif": (tiff_with_huge_tile, "limit is 300"),
 }
 
