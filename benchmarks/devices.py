@@ -11,10 +11,14 @@ import numpy as np
 from benchmarks.measuring import print_row
 from benchmarks.scoring import images_in, load, score
 from palette_bary import UsageError, average_arrays
-from palette_bary.jobs import fitting
-from palette_bary.jobs.items import Item
-from palette_bary.jobs.options import Options
-from palette_bary.jobs.sampling import take_sample
+from palette_bary.fitting.devices import choose_device
+from palette_bary.fitting.to_barycenter import fit_jointly
+from palette_bary.fitting.to_target import fit_to_targets
+from palette_bary.pipeline.options import FitOptions
+from palette_bary.pipeline.plan import plan_arrays
+from palette_bary.pipeline.sample import sample_groups
+from palette_bary.pipeline.settings import settings_from
+from palette_bary.pipeline.workers import fit_settings_from
 
 MANY = 256
 ALLOWED_LEVELS = 3.0  # Rounding differs between devices, and acts like another seed.
@@ -29,20 +33,19 @@ def warm_seconds(warm_up: Callable[[], object], work: Callable[[], object]) -> f
 
 
 def measure(paths: list[Path], device: str) -> list[np.ndarray]:
-    options = Options(device=device)
-    name, at_once = fitting.device_of(options)
-    palettes = [take_sample(Item(path), options).colors for path in paths]
-    solver = fitting.solver_for(options)
-    fit = partial(fitting.fit_average, palettes, [1] * len(palettes), solver)
-    center, many = fit()[1], [palettes[number % len(palettes)] for number in range(MANY)]
+    images, defaults = [load(path) for path in paths], settings_from({}, FitOptions)
+    settings = fit_settings_from(defaults, choose_device(device))
+    name, at_once = settings.device.name, settings.device.at_once
+    samples = sample_groups(plan_arrays(images, defaults).groups, defaults)
+    palettes = [sample.palette for sample in samples]
+    fit = partial(fit_jointly, palettes, [1] * len(palettes), settings)
+    center = fit()[1]
+    pairs = [(palettes[number % len(palettes)], center) for number in range(MANY)]
 
     def match(count: int) -> None:
         for first in range(0, count, at_once):
-            fitting.fit_matches(
-                many[first : first + at_once], center, fitting.matching_solver(options)
-            )
+            fit_to_targets(pairs[first : first + at_once], settings)
 
-    images = [load(path) for path in paths]
     results = average_arrays(images, device=device)
     seconds = warm_seconds(fit, fit), warm_seconds(partial(match, 1), partial(match, MANY))
     disagreement = score(zip(images, results, strict=True)).disagreement
@@ -56,7 +59,7 @@ def main() -> None:
     parser.add_argument("--device", default="cuda")
     options = parser.parse_args()
     try:
-        fitting.device_of(Options(device=options.device))
+        choose_device(options.device)
     except UsageError as error:
         parser.error(str(error))
     print_row("device", "fit, seconds", f"{MANY} matches, seconds", "disagreement", is_header=True)

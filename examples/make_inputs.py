@@ -1,4 +1,4 @@
-"""Makes inputs for the recipes: `python make_inputs.py frames|slides FOLDER`."""
+"""Makes inputs for the recipes: `python make_inputs.py frames|slides|edit FOLDER`."""
 
 import sys
 from pathlib import Path
@@ -23,10 +23,19 @@ def slides(rng: np.random.Generator) -> list[Image.Image]:
     return [ImageOps.expand(Image.fromarray(slide), 60, "#f7f7f7") for slide in stained]
 
 
+def edit() -> dict[str, Image.Image]:
+    """A photo before and after a warm, faded grade."""
+    before = Image.open(HERE / "photos/astronaut.jpg")
+    after = 18 + 230 * (np.asarray(before) / 255) ** np.array([0.85, 1.0, 1.15])
+    return {"before": before, "after": Image.fromarray(after.round().astype(np.uint8))}
+
+
 if __name__ == "__main__":
     kind, folder = sys.argv[1], Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
-    for number, image in enumerate(
-        {"frames": frames, "slides": slides}[kind](np.random.default_rng(0))
-    ):
-        image.save(folder / f"{number}.png")
+    if kind == "edit":
+        images = edit().items()
+    else:
+        images = enumerate({"frames": frames, "slides": slides}[kind](np.random.default_rng(0)))
+    for name, image in images:
+        image.save(folder / f"{name}.png")

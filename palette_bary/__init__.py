@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from palette_bary.errors import DivergenceError, FileError, PaletteBaryError, UsageError
-    from palette_bary.jobs.applying import apply
+    from palette_bary.jobs.apply import apply
     from palette_bary.jobs.arrays import average_arrays, deflicker_arrays, match_arrays
-    from palette_bary.jobs.averaging import average
-    from palette_bary.jobs.deflickering import deflicker
-    from palette_bary.jobs.inspecting import inspect
-    from palette_bary.jobs.matching import match
-    from palette_bary.jobs.results import Agreement, FileResult, Report
+    from palette_bary.jobs.average import average
+    from palette_bary.jobs.deflicker import deflicker
+    from palette_bary.jobs.inspect import inspect
+    from palette_bary.jobs.match import match
+    from palette_bary.pipeline.results import Agreement, FileResult, Report
     from palette_bary.transport.result import Barycenter
     from palette_bary.transport.settings import Anchor, DefaultMethod, PaperMethod, Solver
     from palette_bary.transport.training import barycenter, transport_to
@@ -30,13 +30,13 @@ __all__ = [
 
 _MODULES = {
     "errors": ("DivergenceError", "FileError", "PaletteBaryError", "UsageError"),
-    "jobs.applying": ("apply",),
+    "jobs.apply": ("apply",),
     "jobs.arrays": ("average_arrays", "deflicker_arrays", "match_arrays"),
-    "jobs.averaging": ("average",),
-    "jobs.deflickering": ("deflicker",),
-    "jobs.inspecting": ("inspect",),
-    "jobs.matching": ("match",),
-    "jobs.results": ("Agreement", "FileResult", "Report"),
+    "jobs.average": ("average",),
+    "jobs.deflicker": ("deflicker",),
+    "jobs.inspect": ("inspect",),
+    "jobs.match": ("match",),
+    "pipeline.results": ("Agreement", "FileResult", "Report"),
     "transport.result": ("Barycenter",),
     "transport.settings": ("Anchor", "DefaultMethod", "PaperMethod", "Solver"),
     "transport.training": ("barycenter", "transport_to"),

@@ -15,9 +15,19 @@ from palette_bary.cli.commands import app
 from palette_bary.color.lut import grid
 from palette_bary.files.images import chunks
 from palette_bary.files.luts import cube
+from palette_bary.files.receipts import LOG_NAME
+from palette_bary.fitting.devices import Device
+from palette_bary.pipeline.options import Settings
+from palette_bary.pipeline.plan import plan_arrays
+from palette_bary.pipeline.sample import sample_alone
+from palette_bary.pipeline.settings import settings_from
+from palette_bary.pipeline.workers import fit_settings_from
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "palette_bary"]
+FAST = {"effort": "fast", "device": "cpu"}
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals, modes or limits")
 
 
 def needs(program):
@@ -80,6 +90,15 @@ def swap_colors(path, **options):
     return palette_bary.apply("swap.cube", [path], overwrite=True, **options).files[0]
 
 
+def palette_of(pixels):
+    defaults = settings_from({}, Settings)
+    return sample_alone(plan_arrays([pixels], defaults).groups[0], defaults).palette
+
+
+def fit_settings(**options):
+    return fit_settings_from(settings_from(options, Settings), Device())
+
+
 def cli(*words, **options):
     result = CliRunner().invoke(
         app, [str(word) for word in words], catch_exceptions=False, **options
@@ -91,5 +110,5 @@ def contents(folder):
     return {
         str(path.relative_to(folder)): path.read_bytes()
         for path in Path(folder).rglob("*")
-        if path.is_file()
+        if path.is_file() and path.name != LOG_NAME
     }

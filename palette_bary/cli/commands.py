@@ -5,11 +5,19 @@ from typing import Annotated, Any
 import typer
 
 import palette_bary
+from palette_bary.cli.help import Command, Commands, epilog
 from palette_bary.cli.parameters import InputList, takes
-from palette_bary.jobs.options import ApplyOptions, InspectOptions, RecolorOptions
+from palette_bary.pipeline.options import (
+    ApplyOptions,
+    AverageOptions,
+    DeflickerOptions,
+    InspectOptions,
+    MatchOptions,
+)
 
 app = typer.Typer(
     name="palette-bary",
+    cls=Commands,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -38,41 +46,54 @@ def run(job: str, *arguments: Any, **options: Any) -> None:
     raise typer.Exit(run_job(getattr(palette_bary, job), *arguments, **options))
 
 
-@app.command(epilog="Example: palette-bary average shoot/ -o graded --save-palette look.png")
-@takes(RecolorOptions, "weights", "save_palette")
+@app.command(cls=Command, epilog=epilog("average shoot/ -o graded --save-palette look.png"))
+@takes(AverageOptions)
 def average(inputs: InputList, **options: Any) -> None:
     """Give every image the set's average palette."""
     run("average", inputs, **options)
 
 
-@app.command(epilog="Example: palette-bary match new-shoot/ --to look.png")
-@takes(RecolorOptions, "to", "save_palette")
-def match(inputs: InputList, **options: Any) -> None:
+@app.command(cls=Command, epilog=epilog("match new-shoot/ --to look.png"))
+@takes(MatchOptions)
+def match(
+    inputs: InputList,
+    to: Annotated[
+        list[str],
+        typer.Option(
+            "--to",
+            metavar="TARGET",
+            help="An image, a saved palette or a directory. Repeat it to match their average.",
+            rich_help_panel="Look",
+            show_default=False,
+        ),
+    ],
+    **options: Any,
+) -> None:
     """Give every image an existing palette."""
-    run("match", inputs, **options)
+    run("match", inputs, to, **options)
 
 
-@app.command(epilog="Example: palette-bary deflicker frames/ --window 21 -o steady")
-@takes(RecolorOptions, "window")
+@app.command(cls=Command, epilog=epilog("deflicker frames/ --window 21 -o steady"))
+@takes(DeflickerOptions)
 def deflicker(inputs: InputList, **options: Any) -> None:
     """Give each frame its neighbors' average palette."""
     run("deflicker", inputs, **options)
 
 
-@app.command(epilog="Example: palette-bary apply look.cube shoot/ --strength 0.7")
+@app.command(cls=Command, epilog=epilog("apply look.cube shoot/ --strength 0.7"))
 @takes(ApplyOptions)
 def apply(
     table: Annotated[
-        str, typer.Argument(metavar="LUT", help="A .cube file or a Hald image.", show_default=False)
+        str, typer.Argument(metavar="LUT", help="A .cube file or a LUT image.", show_default=False)
     ],
     inputs: InputList,
     **options: Any,
 ) -> None:
-    """Run images through a saved .cube or Hald LUT."""
+    """Run images through a .cube file or a LUT image."""
     run("apply", table, inputs, **options)
 
 
-@app.command(epilog="Example: palette-bary inspect shoot/ --preview sheet.png")
+@app.command(cls=Command, epilog=epilog("inspect shoot/ --preview sheet.png"))
 @takes(InspectOptions)
 def inspect(inputs: InputList, **options: Any) -> None:
     """Show palettes and how far apart they are."""

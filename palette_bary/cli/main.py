@@ -1,7 +1,9 @@
 """The entry point, which sets up the process as a library must not."""
 
 import gc
+import io
 import os
+import sys
 
 from palette_bary.quiet import silence_libraries
 
@@ -11,6 +13,10 @@ def main() -> None:
     # and on a busy machine their spinning makes a fit dozens of times slower.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     silence_libraries()
+    # Redirected output on Windows has a code page that lacks most letters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     # Collections would scan torch's many objects over and over, while it loads and at exit.
     gc.set_threshold(500_000)
 

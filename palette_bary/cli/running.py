@@ -11,8 +11,8 @@ from rich.text import Text
 from palette_bary.cli.summary import show_summary
 from palette_bary.cli.text import plain
 from palette_bary.errors import DivergenceError, PaletteBaryError, UsageError
-from palette_bary.jobs.options import OnProgress
-from palette_bary.jobs.results import Report
+from palette_bary.pipeline.options import OnProgress
+from palette_bary.pipeline.results import Report
 
 SOME_FAILED, NOTHING_DONE, INTERRUPTED = 1, 2, 130
 
@@ -43,8 +43,6 @@ def run_job(
     def complain(label: str, message: object) -> None:
         messages.print(Text.assemble((f"{label}: ", "bold red"), plain(message)))
 
-    if "keep" in options:
-        options["keep"] = [str(end) for end in options["keep"] or ()]
     try:
         with progress_bars(messages, quiet) as on_progress:
             report = job(*arguments, on_progress=on_progress, **options)

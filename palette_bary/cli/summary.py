@@ -7,8 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from palette_bary.cli.text import counted, plain
-from palette_bary.jobs.results import FileResult, Report
+from palette_bary.cli.text import plain
+from palette_bary.pipeline.results import FileResult, Report
+from palette_bary.wording import counted, listed
 
 MOST_ROWS = 12
 MEASURES = {
@@ -49,24 +50,28 @@ def new_table(*headings: str) -> Table:
     table = Table(box=None, pad_edge=False, header_style="dim")
     table.add_column("Image", overflow="fold")
     for heading in headings:
-        table.add_column(
-            heading, no_wrap=True, justify="right" if heading in ("Moved", "Distance") else "left"
-        )
+        table.add_column(heading, no_wrap=True, justify="right" if "levels" in heading else "left")
     return table
 
 
 def change_table(files: Sequence[FileResult], colored: bool) -> Table:
-    table = new_table(*(("Before", "After") if colored else ()), "Moved")
-    for file in files[:MOST_ROWS]:
-        strips = (strip(file.swatches, True), strip(file.new_swatches, True)) if colored else ()
-        table.add_row(plain(file.input.name), *strips, f"{file.moved:.1f}")
+    table = new_table(*(("Before", "After") if colored else ()), "Moved (levels)")
     if len(files) > MOST_ROWS:
-        table.add_row(Text(f"and {len(files) - MOST_ROWS:,} more", "dim"))
+        files = sorted(files, key=lambda file: -(file.moved or 0))
+    shown = files[:MOST_ROWS]
+    names_differ = len({file.input.name for file in files}) == len(files)
+    for file in shown:
+        strips = (strip(file.swatches, True), strip(file.new_swatches, True)) if colored else ()
+        table.add_row(
+            plain(file.input.name if names_differ else file.input), *strips, f"{file.moved:.1f}"
+        )
+    if len(files) > MOST_ROWS:
+        table.add_row(Text(f"and {len(files) - MOST_ROWS:,} that moved less", "dim"))
     return table
 
 
 def palette_table(files: Sequence[FileResult], colored: bool) -> Table:
-    table = new_table("Palette", "Distance", "")
+    table = new_table("Palette", "Distance (levels)", "")
     for file in files:
         colors = strip(file.swatches if colored else file.swatches[::2], colored, 3)
         distance = "" if file.distance is None else f"{file.distance:.1f}"
@@ -104,6 +109,5 @@ def warnings_in(report: Report) -> Iterator[str]:
         for warning in file.warnings:
             names.setdefault(warning, []).append(str(file.input))
     for warning, files in names.items():
-        more = f" and {len(files) - 3:,} more" if len(files) > 3 else ""
-        yield f"{', '.join(files[:3])}{more}: {warning}"
+        yield f"{listed(files)}: {warning}"
     yield from report.warnings

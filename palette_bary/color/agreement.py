@@ -1,5 +1,7 @@
 """How far apart palettes are: the sliced Wasserstein-2 distance, in 8-bit levels."""
 
+from typing import Protocol
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,37 +27,55 @@ def distance(first: NDArray[np.floating], second: NDArray[np.floating]) -> float
     return float(np.linalg.norm(first - second))
 
 
-class Spread:
-    """The RMS distance of a stream of palettes from their mean, or from a fixed target."""
+class Measure(Protocol):
+    """One figure, in levels, for a stream of palettes that each come with their goal."""
 
-    def __init__(self, target: Signature | None = None) -> None:
-        self.target, self.count, self.squares = target, 0, 0.0
-        self.total = np.zeros(DIRECTIONS * QUANTILES)
+    def add(self, item: Signature, goal: Signature | None) -> None: ...
+    def levels(self) -> float: ...
 
-    def add(self, item: Signature) -> None:
-        gap = item.astype(np.float64) - (0 if self.target is None else self.target)
-        self.count += 1
-        self.total += gap
-        self.squares += float(gap @ gap)
 
-    @property
+class Distance:
+    """The RMS distance of the palettes from their goals."""
+
+    def __init__(self) -> None:
+        self.count, self.squares = 0, 0.0
+
+    def add(self, item: Signature, goal: Signature | None) -> None:
+        if goal is not None:
+            self.count += 1
+            self.squares += distance(item, goal) ** 2
+
     def levels(self) -> float:
-        mean = self.total / max(1, self.count) if self.target is None else np.zeros(1)
+        return (self.squares / max(1, self.count)) ** 0.5
+
+
+class Spread:
+    """The RMS distance of the palettes from their mean."""
+
+    def __init__(self) -> None:
+        self.count, self.squares, self.total = 0, 0.0, np.zeros(DIRECTIONS * QUANTILES)
+
+    def add(self, item: Signature, goal: Signature | None) -> None:
+        values = item.astype(np.float64)
+        self.count += 1
+        self.total += values
+        self.squares += float(values @ values)
+
+    def levels(self) -> float:
+        mean = self.total / max(1, self.count)
         return max(0.0, self.squares / max(1, self.count) - float(mean @ mean)) ** 0.5
 
 
 class Jumps:
-    """The RMS distance between each palette of a stream and the one before it."""
+    """The RMS distance between each palette and the one before it."""
 
     def __init__(self) -> None:
         self.last: Signature | None = None
-        self.steps = Spread(np.zeros(1, np.float32))
+        self.steps = Distance()
 
-    def add(self, item: Signature) -> None:
-        if self.last is not None:
-            self.steps.add(item - self.last)
+    def add(self, item: Signature, goal: Signature | None) -> None:
+        self.steps.add(item, self.last)
         self.last = item
 
-    @property
     def levels(self) -> float:
-        return self.steps.levels
+        return self.steps.levels()

@@ -30,6 +30,10 @@ def from_unit(values: Colors, dtype: DTypeLike) -> Pixels:
     return (np.rint(scaled) if np.issubdtype(dtype, np.integer) else scaled).astype(dtype)
 
 
+def blend(old: Colors, new: Colors, share: float | NDArray[np.float32]) -> Colors:
+    return old + (new - old) * share
+
+
 def smoothstep(values: NDArray[np.float32]) -> NDArray[np.float32]:
     """0 up to 0 and 1 from 1, with no corner in between."""
     ramp = values.clip(0, 1)

@@ -5,7 +5,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import ColorMap, Colors
+from palette_bary.color.arrays import Colors
+from palette_bary.color.extension import extended
+from palette_bary.color.fitted_map import FittedMap
 from palette_bary.color.look import Look
 from palette_bary.color.lut import Lut, grid
 from palette_bary.color.spaces import ColorSpace
@@ -49,10 +51,11 @@ def nodes_near(places: Colors, size: int) -> NDArray[np.bool_]:
     return near
 
 
-def bake(color_map: ColorMap, look: Look, space: ColorSpace, palette: Colors) -> Lut:
-    """The map is evaluated on a coarse grid, which is twice refined around the palette."""
-    curves, old, round_trip = nodes_of(space)
-    places = space.from_working(palette).clip(0, 1)
+def new_colors(fitted: FittedMap, space: ColorSpace) -> Colors:
+    """The map at the nodes: on a coarse grid, which is twice refined around the palette."""
+    color_map = extended(fitted.function, fitted.colors) if fitted.is_local else fitted.function
+    curves, old, _ = nodes_of(space)
+    places = space.from_working(fitted.colors).clip(0, 1)
     places = places if curves is None else places ** (1 / SHAPER_GAMMA)
     coarse = old[::4, ::4, ::4]
     moves = color_map(coarse.reshape(-1, 3)).reshape(coarse.shape) - coarse
@@ -63,12 +66,24 @@ def bake(color_map: ColorMap, look: Look, space: ColorSpace, palette: Colors) ->
         indices = exact.nonzero()
         nodes = old[::stride, ::stride, ::stride][indices]
         moves[indices] = color_map(nodes) - nodes
-    new = old + moves
+    return old + moves
+
+
+def bake(fitted: FittedMap, look: Look, space: ColorSpace) -> Lut:
+    curves, old, round_trip = nodes_of(space)
+    new = new_colors(fitted, space)
+    old_scale, new_scale = fitted.full_scales
+    if old_scale != new_scale:
+        old = old * np.float32(old_scale / new_scale)
     if look.only:
         # What the file can't hold must not count toward the lightness or the hue that is used.
         new = space.to_working(space.from_working(new).clip(0, 1))
     table = space.from_working(look.applied(old, new)) - round_trip
-    return Lut(table.clip(-OVERSHOOT, 1 + OVERSHOOT), curves=curves)
+    if fitted.full_scales == (1, 1):
+        return Lut(table.clip(-OVERSHOOT, 1 + OVERSHOOT), curves=curves)
+    # The table spans only the data's range, and 12-bit data must come out as 12-bit data.
+    table = table.clip(-OVERSHOOT, 1) * np.float32(new_scale)
+    return Lut(table, ((0.0,) * 3, (old_scale,) * 3), curves)
 
 
 def bake_conversion(space: ColorSpace) -> Lut:

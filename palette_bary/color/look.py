@@ -1,12 +1,13 @@
 """How much of a fitted map is used: strength, color or tone only, and kept whites and blacks."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors, smoothstep
+from palette_bary.color.arrays import LEVELS, Colors, blend, smoothstep
+from palette_bary.color.lut import Lut, grid
 from palette_bary.color.spaces import encode, linearize
 
 # A color is kept when every channel is past the first level, and free when one is past the second.
@@ -56,5 +57,14 @@ class Look:
         if self.only:
             new = with_lightness(new, old) if self.only == "color" else with_lightness(old, new)
         if self.keep:
-            return old + (new - old) * (self.strength * free_share(old, self.keep))[..., None]
-        return new if self.strength == 1 else old + (new - old) * np.float32(self.strength)
+            return blend(old, new, self.strength * free_share(old, self.keep)[..., None])
+        return new if self.strength == 1 else blend(old, new, self.strength)
+
+    def applied_to(self, lut: Lut) -> Lut:
+        """A finished LUT at this strength."""
+        if self.strength == 1:
+            return lut
+        if lut.table is None or not lut.is_plain:
+            return replace(lut, share=self.strength)
+        # Far faster than blending every pixel.
+        return Lut(self.applied(grid(len(lut.table)), lut.table))

@@ -1,64 +1,39 @@
-"""From pixels to a cloud of colors, and what can be read off such a cloud."""
+"""A cloud of colors, and what can be read off it."""
 
-from collections.abc import Callable
+import hashlib
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors, Pixels, from_unit, strips
+from palette_bary.color.arrays import LEVELS, Colors, from_unit
 
-SAMPLES = 1 << 17
 POINTS = 1 << 15
-STRAY_SHARE = 2e-4
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 
-Votes = Callable[[slice], NDArray[np.uint32]]
-"""Each pixel's whole-number weight, for a run of rows."""
 
+@dataclass(frozen=True, eq=False)
+class Palette:
+    """POINTS working-space colors of equal weight, ordered so that any stride is a fair sample.
 
-def evenly_spread(count: int, seed: int) -> NDArray[np.float64]:
-    """Rising places in 0..1, one at random in each of `count` equal parts."""
-    return (np.arange(count) + np.random.default_rng(seed).random(count)) / count
-
-
-def total_votes(pixels: Pixels, votes: Votes | None) -> int:
-    if votes is None:
-        return int(pixels.shape[0] * pixels.shape[1])
-    return sum(int(votes(rows).sum(dtype=np.int64)) for rows in strips(pixels))
-
-
-def pick_pixels(pixels: Pixels, votes: Votes | None, count: int, seed: int) -> Pixels:
-    """(count, channels) pixels, drawn in proportion to their votes, which must not all be 0.
-
-    Only the pixels that vote are counted off, so a transparent border changes nothing. Images of
-    one size are sampled at the same places, so that sampling noise cancels between like images.
+    Attributes:
+        full_scale: The value that stands for white in its data: 1, or less for data such as 12
+            bits in 16. Whatever is measured in levels is measured against it.
     """
-    places = (evenly_spread(count, seed) * total_votes(pixels, votes)).astype(np.int64)
-    if votes is None:
-        return pixels.reshape(-1, pixels.shape[2]).take(places, axis=0)
-    picked, passed = [], 0
-    for rows in strips(pixels):
-        ends = votes(rows).cumsum(dtype=np.int64) + passed
-        inside = places[places.searchsorted(passed) : places.searchsorted(ends[-1])]
-        picked.append(pixels[rows].reshape(len(ends), -1)[ends.searchsorted(inside, "right")])
-        passed = int(ends[-1])
-    return np.concatenate(picked)
 
+    colors: Colors
+    full_scale: float = 1.0
 
-def reweighted(colors: Colors, shares: NDArray[np.float32]) -> Colors:
-    """As many colors again, each repeated in proportion to its share."""
-    ends = shares.cumsum(dtype=np.float64)
-    return colors[ends.searchsorted(evenly_spread(len(colors), 0) * ends[-1], "right")]
+    def scaled(self, full_scale: float | None = None) -> Colors:
+        """The colors with white at 1."""
+        return self.colors / np.float32(full_scale or self.full_scale)
+
+    @property
+    def digest(self) -> bytes:
+        return hashlib.sha256(self.colors.data).digest()
 
 
 def is_gray(colors: Colors) -> bool:
     return bool(np.abs(colors[..., ::2] - colors[..., 1:2]).max() * LEVELS < 0.5)
-
-
-def is_one_color(colors: Colors) -> bool:
-    """A few stray pixels, such as a lens-cap frame's hot ones, don't make a palette."""
-    usual = np.median(colors[:: max(1, len(colors) // 64)], 0)
-    return bool(np.mean(np.abs(colors - usual) > 0.5 / LEVELS) <= STRAY_SHARE)
 
 
 def swatches(colors: Colors) -> tuple[str, ...]:

@@ -1,1 +1,1 @@
-"""Reading and writing images and LUTs, finding inputs, and planning outputs."""
+"""Reading and writing images and LUTs, finding inputs, and writing outputs whole."""

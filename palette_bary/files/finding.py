@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from palette_bary.errors import UsageError
 from palette_bary.files.images.formats import is_image
+from palette_bary.files.paths import PathLike, identity, user_path
 
 MAGIC = re.compile(r"[*?[]")
 
@@ -18,7 +19,7 @@ MAGIC = re.compile(r"[*?[]")
 class Found(NamedTuple):
     path: Path
     name: Path  # Its place under the output directory.
-    group: int  # The input that it came from.
+    origin: int  # The number of the input that it came from.
 
 
 @dataclass
@@ -36,7 +37,7 @@ def natural_key(path: Path) -> tuple[list[list[str | int]], str]:
 
 
 def find(
-    inputs: Sequence[str | os.PathLike[str]],
+    inputs: Sequence[PathLike],
     recursive: bool,
     output: Path | None = None,
     passed_over: Sequence[Path] = (),
@@ -46,11 +47,11 @@ def find(
         raise UsageError("no inputs were given")
     if any(not os.fspath(item) for item in inputs):
         raise UsageError("an input is an empty string")
-    paths, result = [Path(item) for item in inputs], Inputs()
+    paths, result = [user_path(item) for item in inputs], Inputs()
     several_directories = sum(map(os.path.isdir, paths)) > 1
-    for group, path in enumerate(paths):
+    for origin, path in enumerate(paths):
         if os.path.isfile(path):
-            result.images.append(Found(path, Path(path.name), group))
+            result.images.append(Found(path, Path(path.name), origin))
             continue
         if os.path.isdir(path):
             root, files = path, list(walk(path, recursive, output))
@@ -75,7 +76,7 @@ def find(
         result.non_images += len(files) - len(images)
         for image in images:
             inside = [part for part in image.relative_to(root).parts if part != ".."]
-            result.images.append(Found(image, prefix.joinpath(*inside), group))
+            result.images.append(Found(image, prefix.joinpath(*inside), origin))
     return result
 
 
@@ -87,7 +88,7 @@ def walk(directory: Path, recursive: bool, output: Path | None) -> Iterator[Path
         raise UsageError(f"can't read {directory}: {error.strerror}") from error
     for entry in entries:
         if entry.is_dir(follow_symlinks=False):
-            if recursive and not (output and output.is_dir() and output.samefile(entry)):
+            if recursive and not (output and identity(output) == identity(Path(entry))):
                 yield from walk(Path(entry), recursive, output)
         elif os.path.isfile(entry) or not os.path.exists(entry):  # A broken link fails by name.
             yield Path(entry)

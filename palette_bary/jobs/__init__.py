@@ -1,1 +1,1 @@
-"""The jobs of the Python API. All share one pipeline: find, sample, fit, bake, recolor, write."""
+"""One file per command. Each reads as the stages of `pipeline`, in order."""

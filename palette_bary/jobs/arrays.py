@@ -6,7 +6,6 @@ shape, except that a gray image comes back as RGB when its new palette has color
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -14,53 +13,51 @@ from numpy.typing import ArrayLike
 
 from palette_bary.color.arrays import Pixels
 from palette_bary.errors import PaletteBaryError, UsageError
-from palette_bary.jobs.averaging import run_average
-from palette_bary.jobs.deflickering import run_deflicker
-from palette_bary.jobs.items import Item
-from palette_bary.jobs.job import Job
-from palette_bary.jobs.matching import run_match
-from palette_bary.jobs.options import DEFAULT_WINDOW, FitOptions, Options
-from palette_bary.jobs.results import Report
-from palette_bary.weights import normalized
+from palette_bary.jobs.average import run_average
+from palette_bary.jobs.deflicker import run_deflicker
+from palette_bary.jobs.match import run_match
+from palette_bary.pipeline.options import (
+    AverageArrayOptions,
+    DeflickerArrayOptions,
+    MatchArrayOptions,
+)
+from palette_bary.pipeline.plan import plan_arrays
+from palette_bary.pipeline.report import Tally
+from palette_bary.pipeline.settings import settings_from
 
 
 def average_arrays(
-    images: Sequence[ArrayLike],
-    *,
-    weights: Sequence[float] | None = None,
-    **options: Unpack[FitOptions],
+    images: Sequence[ArrayLike], **options: Unpack[AverageArrayOptions]
 ) -> list[Pixels]:
     """New images that share the average of the images' palettes."""
-    job = Job("average", as_items(images, weights), Options(**options))
-    return results_of(job, run_average(job), images)
+    settings = settings_from(options, AverageArrayOptions)
+    plan = plan_arrays(checked(images), settings)
+    return results_of(run_average(plan, settings), images)
 
 
 def match_arrays(
-    images: Sequence[ArrayLike], to: Sequence[ArrayLike], **options: Unpack[FitOptions]
+    images: Sequence[ArrayLike], to: Sequence[ArrayLike], **options: Unpack[MatchArrayOptions]
 ) -> list[Pixels]:
     """New images with the average palette of the images in the list `to`."""
-    job = Job("match", as_items(images), Options(**options))
-    return results_of(job, run_match(job, as_items(to)), images)
+    settings = settings_from(options, MatchArrayOptions)
+    plan = plan_arrays(checked(images), settings, references=checked(to))
+    return results_of(run_match(plan, settings), images)
 
 
 def deflicker_arrays(
-    frames: Sequence[ArrayLike], *, window: int = DEFAULT_WINDOW, **options: Unpack[FitOptions]
+    frames: Sequence[ArrayLike], **options: Unpack[DeflickerArrayOptions]
 ) -> list[Pixels]:
     """New frames, each with the average palette of its neighbors in time."""
-    job = Job("deflicker", as_items(frames), Options(**options))
-    return results_of(job, run_deflicker(job, window), frames)
+    settings = settings_from(options, DeflickerArrayOptions)
+    plan = plan_arrays(checked(frames), settings)
+    return results_of(run_deflicker(plan, settings), frames)
 
 
-def as_items(images: Sequence[ArrayLike], weights: Sequence[float] | None = None) -> list[Item]:
-    if not len(images) or (
-        isinstance(images, np.ndarray) and images.ndim < 4 and images.shape[-1] <= 4
-    ):
+def checked(images: Sequence[ArrayLike]) -> list[Pixels]:
+    is_one_image = isinstance(images, np.ndarray) and images.ndim < 4 and images.shape[-1] <= 4
+    if not len(images) or is_one_image:
         raise UsageError("give a list of one or more images")
-    shares = normalized(weights, len(images))
-    return [
-        Item(Path(f"image {index}"), array=as_pixels(image), weight=shares[index])
-        for index, image in enumerate(images)
-    ]
+    return [as_pixels(image) for image in images]
 
 
 def as_pixels(image: ArrayLike) -> Pixels:
@@ -80,11 +77,12 @@ def as_pixels(image: ArrayLike) -> Pixels:
     return pixels.astype(np.float32, copy=False)
 
 
-def results_of(job: Job, report: Report, images: Sequence[ArrayLike]) -> list[Pixels]:
-    for failure in report.failures:
-        raise PaletteBaryError(f"{failure.input}: {failure.error}")
+def results_of(tally: Tally, images: Sequence[ArrayLike]) -> list[Pixels]:
     results = []
-    for item, image in zip(job.items, map(np.asarray, images), strict=True):
-        pixels = job.arrays[item].astype(image.dtype, copy=False)
+    for number, image in enumerate(map(np.asarray, images)):
+        outcome = tally.outcomes[number]
+        if outcome.array is None:
+            raise PaletteBaryError(f"image {number}: {outcome.error}")
+        pixels = outcome.array.astype(image.dtype, copy=False)
         results.append(pixels.reshape(image.shape) if pixels.size == image.size else pixels)
     return results

@@ -3,16 +3,24 @@ import os
 import re
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 import torch
+import typer
 
 import palette_bary
-from palette_bary.cli.parameters import PANELS
-from palette_bary.jobs.options import Options, RecolorOptions
-from tests.helpers import COMMAND, ROOT, cli, photo, save, swap_colors
+from palette_bary.cli.commands import app
+from tests.helpers import (
+    COMMAND,
+    ROOT,
+    cli,
+    contents,
+    photo,
+    save,
+    save_all,
+    swap_colors,
+)
 
 COLOR = {"FORCE_COLOR": "1", "TERM": "xterm-256color", "NO_COLOR": None}
 PAIR = ["in/coffee.png", "in/chelsea.png"]
@@ -22,7 +30,7 @@ def test_the_main_job_needs_no_option(trio):
     result = subprocess.run(
         [*COMMAND, "average", *trio], capture_output=True, text=True, check=True
     )
-    assert sorted(os.listdir("recolored")) == [path.name for path in trio]
+    assert sorted(contents("recolored")) == [path.name for path in trio]
     assert re.search(r"Palette spread: [\d.]+ levels before, [\d.]+ after", result.stdout)
     assert "Device: " in result.stdout and "\x1b" not in result.stdout + result.stderr
 
@@ -117,7 +125,9 @@ def test_torch_is_not_loaded_without_need(trio, words):
 
 @pytest.mark.parametrize("command", ["average", "match", "deflicker", "apply", "inspect"])
 def test_each_help_has_an_example(command):
-    assert f"Example: palette-bary {command} " in cli(command, "--help").stdout
+    text = cli(command, "--help").stdout
+    assert f"Example: palette-bary {command} " in text and "levels" in text
+    assert "<bool>" not in text + cli("--help").stdout
 
 
 def test_the_shell_can_complete_options():
@@ -135,15 +145,37 @@ def test_the_shell_can_complete_options():
     assert result.stdout.split() == ["--max-slope"]
 
 
-def test_the_api_the_command_line_and_the_manual_list_the_same_options():
-    declared = {
-        name: flags for panel in PANELS.values() for name, (_, flags, _, _) in panel.items()
-    }
-    options = {field.name for field in fields(Options)}
-    assert options == {*RecolorOptions.__annotations__, "save_palette"}
-    assert options - declared.keys() == {"executor", "on_progress"}
+def test_the_manual_has_the_commands_and_options_that_exist_and_no_others():
+    root = typer.main.get_command(app)
     manual = (ROOT / "docs/cli.md").read_text()
-    assert [
-        flag for flags in declared.values() for flag in flags.split() if f"`{flag}" not in manual
-    ] == []
+    flags = {
+        flag
+        for command in (root, *root.commands.values())
+        for parameter in command.params
+        for flag in (*parameter.opts, *parameter.secondary_opts)
+        if flag.startswith("-")
+    }
+    assert flags | {"--help"} == set(re.findall(r"[` \[](--?[a-z][a-z-]*)", manual))
+    assert set(root.commands) == set(re.findall(r"^palette-bary ([a-z]+) ", manual, re.MULTILINE))
+
+
+def test_every_public_name_loads():
     assert all(getattr(palette_bary, name).__name__ == name for name in palette_bary.__all__)
+
+
+def test_redirected_output_survives_any_code_page():
+    save(photo(shrink=10), "in/\u0141\u00f3d\u017a.png"), save(photo(shrink=10), "in/z.png")
+    result = subprocess.run(
+        [*COMMAND, "inspect", "in"],
+        capture_output=True,
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+    )
+    assert result.returncode == 0 and b"\\u0141\xf3d" in result.stdout and b"z.png" in result.stdout
+
+
+def test_a_long_run_lists_the_files_that_moved_most():
+    gray = photo(shrink=10)[..., [0, 0, 0]]
+    save_all([gray] * 14 + [photo(shrink=10)]), swap_colors("in/0.png", output="other")
+    lines = cli("apply", "swap.cube", "in").stdout.splitlines()
+    assert "Moved (levels)" in lines[0] and lines[1].startswith("14.png")
+    assert lines[13].startswith("and 3 that moved less")

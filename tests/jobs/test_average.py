@@ -8,14 +8,23 @@ import torch
 
 from benchmarks.scoring import score
 from palette_bary import DivergenceError, UsageError, average, average_arrays
-from palette_bary.jobs import fitting
-from palette_bary.jobs.finishing import lut_for
-from palette_bary.jobs.items import Item
-from palette_bary.jobs.options import Options
-from palette_bary.jobs.sampling import take_sample
-from tests.helpers import contents, graded_set, load, photo, rms, save, save_all
-
-FAST = {"effort": "fast", "device": "cpu"}
+from palette_bary.color.baking import bake
+from palette_bary.color.look import Look
+from palette_bary.color.spaces import SRGB
+from palette_bary.fitting.settings import EFFORTS
+from palette_bary.fitting.to_barycenter import fit_jointly
+from tests.helpers import (
+    FAST,
+    contents,
+    fit_settings,
+    graded_set,
+    load,
+    palette_of,
+    photo,
+    rms,
+    save,
+    save_all,
+)
 
 
 def test_unlike_photos_agree_without_washing_out(trio):
@@ -76,17 +85,12 @@ def test_order_and_repetition_give_the_same_bytes(trio):
 
 @pytest.mark.parametrize("limit", [2, 4])
 def test_the_lut_follows_the_map_and_keeps_the_slope_limit(limit):
-    options = Options(max_slope=limit)
-    samples = [
-        take_sample(Item(Path(), array=image), options)
-        for image in (photo() // 6, photo("astronaut"))
-    ]
-    maps = fitting.fit_average(
-        [sample.colors for sample in samples], [1, 1], fitting.solver_for(options)
-    )[0][0]
-    lut, colors = lut_for(maps.over_all_colors(), samples[0], options), samples[0].colors
+    palettes = [palette_of(image) for image in (photo() // 6, photo("astronaut"))]
+    fitted = fit_jointly(palettes, [1, 1], fit_settings(max_slope=limit))[0][0].color_map
+    lut, colors = bake(fitted, Look(), SRGB), palettes[0].colors
     assert (
-        np.quantile(np.abs(lut(colors).clip(0, 1) - maps.forward(colors).clip(0, 1)), 0.999) * 255
+        np.quantile(np.abs(lut(colors).clip(0, 1) - fitted.function(colors).clip(0, 1)), 0.999)
+        * 255
         < 1.5
     )
     steps = lut(colors[:, None] + np.eye(3) / 255) - lut(colors[:, None])
@@ -108,7 +112,8 @@ def test_palettes_that_cannot_meet_stay_sane_and_are_reported():
         np.uint8
     )
     report = average(save_all([graphic, photo()[..., 1], photo("astronaut")]), **FAST)
-    assert "can't fully meet" in report.warnings[0] and not report.converged
+    assert "can't fully meet" in report.warnings[0] and "0.png" in report.warnings[0]
+    assert not report.converged
     assert len(np.unique(load(report.files[0].output).reshape(-1, 3), axis=0)) == 2
     assert "gray became RGB" in report.files[1].warnings[0]
     assert (
@@ -133,11 +138,9 @@ def test_one_color_images_pass_through_without_voting(trio):
 
 
 def test_a_diverged_fit_writes_nothing(trio, monkeypatch):
-    solver = fitting.EFFORTS["fast"]
-    monkeypatch.setitem(
-        fitting.EFFORTS, "fast", replace(solver, method=replace(solver.method, rate=1e4))
-    )
-    with pytest.raises(DivergenceError):
+    solver = EFFORTS["fast"]
+    monkeypatch.setitem(EFFORTS, "fast", replace(solver, method=replace(solver.method, rate=1e4)))
+    with pytest.raises(DivergenceError, match=r"\.png: the fit diverged"):
         average(trio, **FAST)
     assert not Path("recolored").exists()
 

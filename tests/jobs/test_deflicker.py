@@ -1,11 +1,8 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import tifffile
 
-from palette_bary import deflicker, deflicker_arrays
-from palette_bary.jobs.deflickering import smoothed
-from palette_bary.jobs.links import NODES, Link
+from palette_bary import UsageError, deflicker, deflicker_arrays
 from tests.helpers import load, photo, rms, save_all, to_bytes
 
 
@@ -52,13 +49,14 @@ def test_cuts_blank_frames_and_bad_files_do_not_disturb_their_neighbors():
     )
 
 
-@settings(max_examples=12)
-@given(st.lists(st.booleans(), max_size=9), st.integers(3, 6))
-def test_a_steady_drift_is_left_alone_for_any_cuts_and_window(cuts, window):
-    drift = np.full_like(NODES, 0.01)
-    links = [
-        Link(number, None if cut else (drift, -drift)) for number, cut in enumerate([True, *cuts])
-    ]
-    results = list(smoothed(links, window))
-    assert [number for number, _ in results] == list(range(len(links)))
-    assert max(np.abs(moves).max() for _, moves in results) < 1e-5
+def test_a_refusal_names_the_file_that_cannot_be_used():
+    tifffile.imwrite("stack.tif", np.stack(fade(4)), photometric="rgb")
+    with pytest.raises(UsageError, match=r"stack\.tif: .*several pages"):
+        deflicker("stack.tif")
+
+
+def test_twelve_bits_in_sixteen_are_steadied_as_well():
+    truth = fade(12, (0.15, 0.15, 0.2))
+    frames = flickered(truth)
+    results = np.array(deflicker_arrays([frame * np.uint16(16) for frame in frames])) / 16
+    assert rms(results, deflicker_arrays(frames)) < 1 < rms(results, frames) / 3

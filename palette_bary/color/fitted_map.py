@@ -1,0 +1,21 @@
+"""A fitted color map, as a value that pickles."""
+
+from dataclasses import dataclass
+
+from palette_bary.color.arrays import ColorMap, Colors
+
+
+@dataclass(frozen=True, eq=False)
+class FittedMap:
+    """A function of working-space colors, with white at 1 on both sides.
+
+    Attributes:
+        colors: The colors that it was fitted on.
+        is_local: Whether it is only sound near those colors.
+        full_scales: What white stands for in the data before the map, and after it.
+    """
+
+    function: ColorMap
+    colors: Colors
+    is_local: bool = False
+    full_scales: tuple[float, float] = (1.0, 1.0)

@@ -1,0 +1,34 @@
+"""A LUT as OpenColorIO runs it."""
+
+import numpy as np
+import PyOpenColorIO as ocio
+
+from palette_bary.color.lut import UNIT, Lut, Range
+
+BIT_DEPTHS = {"B": ocio.BIT_DEPTH_UINT8, "H": ocio.BIT_DEPTH_UINT16, "f": ocio.BIT_DEPTH_F32}
+
+
+class Processors:
+    def __init__(self, lut: Lut) -> None:
+        steps = []
+        if lut.curves is not None:
+            curves = ocio.Lut1DTransform(length=len(lut.curves))
+            curves.setData(np.ascontiguousarray(lut.curves, np.float32).ravel())
+            steps += [*rescaling(lut.curves_range), curves]
+        if lut.table is not None:
+            table = ocio.Lut3DTransform(
+                gridSize=len(lut.table), interpolation=ocio.INTERP_TETRAHEDRAL
+            )
+            table.setData(np.ascontiguousarray(lut.table, np.float32).ravel())
+            steps += [*rescaling(lut.table_range), table]
+        self.chain = ocio.Config.CreateRaw().getProcessor(ocio.GroupTransform(steps))
+
+    def for_type(self, type_code: str) -> ocio.CPUProcessor:
+        depth = BIT_DEPTHS[type_code]  # OpenColorIO keeps each one that it has been asked for.
+        return self.chain.getOptimizedCPUProcessor(depth, depth, ocio.OPTIMIZATION_LOSSLESS)
+
+
+def rescaling(span: Range) -> list[ocio.Transform]:
+    if span == UNIT:
+        return []
+    return [ocio.MatrixTransform.Fit(oldMin=(*span[0], 0), oldMax=(*span[1], 1))]

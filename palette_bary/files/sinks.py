@@ -1,0 +1,42 @@
+"""Where a recolored picture goes: into a file, or back to the caller as an array."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from palette_bary.color.arrays import Pixels
+from palette_bary.files.images.encoding import encode
+from palette_bary.files.images.picture import Picture
+from palette_bary.files.images.reading import as_file_error
+from palette_bary.files.writing import Output
+
+
+class Sink(Protocol):
+    def take(self, picture: Picture) -> Pixels | None:
+        """Returns the pixels if the caller is to have them. Losses go into the picture's notes."""
+
+
+@dataclass(frozen=True)
+class FileSink:
+    """`original` is copied if nothing about it is to change."""
+
+    output: Output
+    original: Path
+    format: str | None
+    quality: int | None
+    strip_metadata: bool
+
+    def take(self, picture: Picture) -> None:
+        kind = self.format or picture.format
+        if picture.changed or kind != picture.format or self.quality or self.strip_metadata:
+            data = encode(picture, kind, self.quality, self.strip_metadata)
+        else:
+            picture.notes.clear()  # A copy loses nothing.
+            with as_file_error("it can't be read"):
+                data = self.original.read_bytes()
+        self.output.write(data)
+
+
+class ArraySink:
+    def take(self, picture: Picture) -> Pixels:
+        return picture.frames[0]

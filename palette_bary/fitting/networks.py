@@ -1,0 +1,109 @@
+"""Runs the solver on clouds of colors that have white at 1. Gray ones are fitted in 1-D."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from palette_bary.color.arrays import Colors
+from palette_bary.color.palette import LUMA, POINTS, is_gray
+from palette_bary.errors import DivergenceError
+from palette_bary.fitting.devices import within_memory
+from palette_bary.fitting.settings import FitSettings
+from palette_bary.transport.ordering import thin
+from palette_bary.transport.settings import Solver
+
+if TYPE_CHECKING:
+    from palette_bary.transport.maps import CloudMaps
+    from palette_bary.transport.result import Barycenter
+
+
+@dataclass(frozen=True, eq=False)
+class Networks:
+    """From one cloud of colors to the center, and back.
+
+    Attributes:
+        maps: None if the fit diverged.
+        through_gray: Whether the maps are of tones alone.
+        keeps_tint: For those: a gray image's LUT has no reason to remove color.
+    """
+
+    maps: "CloudMaps | None"
+    converged: bool = False
+    through_gray: bool = False
+    keeps_tint: bool = False
+    notes: tuple[str, ...] = ()
+
+    def forward(self, colors: Colors) -> Colors:
+        assert self.maps
+        return self._on_colors(self.maps.forward, colors)
+
+    def backward(self, colors: Colors) -> Colors:
+        assert self.maps
+        return self._on_colors(self.maps.backward, colors)
+
+    def _on_colors(self, function: Callable[[Colors], Colors], colors: Colors) -> Colors:
+        if not self.through_gray:
+            return function(colors)
+        old = tones(colors)
+        return function(old) + (colors - old) * np.float32(self.keeps_tint)
+
+
+def tones(colors: Colors) -> Colors:
+    return (colors @ LUMA)[:, None]
+
+
+def networks_of(result: "Barycenter", clouds: Sequence[Colors], gray: bool) -> list[Networks]:
+    """They are moved to the CPU, so that any worker can use them."""
+    return [
+        Networks(
+            None if fit.diverged else fit.maps.on_cpu(),
+            fit.converged,
+            gray,
+            gray and is_gray(cloud),
+        )
+        for fit, cloud in zip(result.clouds, clouds, strict=True)
+    ]
+
+
+def train_to_barycenter(
+    clouds: Sequence[Colors],
+    weights: Sequence[float],
+    base: Solver,
+    settings: FitSettings,
+    on_step: Callable[[float], None] | None = None,
+) -> tuple[list[Networks], Colors]:
+    """Each cloud's networks, and POINTS colors of the barycenter."""
+    from palette_bary.transport.training import barycenter
+
+    gray = all(map(is_gray, clouds))
+    points = [tones(cloud) for cloud in clouds] if gray else clouds
+
+    def train(_: object, device: str) -> list[tuple[list[Networks], Colors]]:
+        result = barycenter(points, weights, settings.solver(base, device), on_step)
+        return [(networks_of(result, clouds, gray), thin(result.sample(POINTS), POINTS))]
+
+    # The clouds make one problem, which can't be split into batches.
+    [(networks, center)], notes = within_memory(train, [clouds], settings.device)
+    return [replace(own, notes=notes) for own in networks], center.repeat(3, 1) if gray else center
+
+
+def train_to_target(
+    clouds: Sequence[Colors], target: Colors, base: Solver, settings: FitSettings
+) -> list[Networks]:
+    """Each cloud's networks, which don't depend on the other clouds."""
+    from palette_bary.transport.training import transport_to
+
+    gray = is_gray(target)
+
+    def train(batch: Sequence[Colors], device: str) -> list[Networks]:
+        *points, goal = (tones(cloud) if gray else cloud for cloud in (*batch, target))
+        try:
+            result = transport_to(points, goal, settings.solver(base, device))
+        except DivergenceError:
+            return [Networks(None)] * len(batch)
+        return networks_of(result, batch, gray)
+
+    networks, notes = within_memory(train, clouds, settings.device)
+    return [replace(own, notes=notes) for own in networks]

@@ -1,0 +1,1 @@
+"""The stages that every job is made of: options, plan, sample, fit, render and report."""

@@ -1,0 +1,31 @@
+"""Stops a job that has too few usable images, and says why."""
+
+from collections.abc import Sequence
+
+from palette_bary.errors import FileError, UsageError
+from palette_bary.pipeline.groups import Group
+from palette_bary.wording import listed
+
+
+def require_enough(what: str, least: int, usable: int, problems: Sequence[str] = ()) -> None:
+    """`what` is the start of the message, with {} for `least`."""
+    if usable < least:
+        causes = f"; {listed(problems, separator='; ')}" if problems else ""
+        raise UsageError(f"{what.format(least)}, but has {usable}{causes}")
+
+
+def require_good_headers(what: str, least: int, groups: Sequence[Group]) -> None:
+    """Reads only as many as it takes, so that a hopeless run doesn't wait for torch to load."""
+    usable, problems = 0, []
+    for group in groups:
+        for image in group.images:
+            try:
+                image.source.pixel_count()
+            except FileError as error:
+                problems.append(f"{image.name}: {error}")
+            else:
+                usable += 1
+                break
+        if usable == least:
+            return
+    require_enough(what, least, usable, problems)

@@ -1,0 +1,147 @@
+"""A job's images, in groups that share one map, with their masks, weights and partners."""
+
+import os
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from palette_bary.errors import UsageError
+from palette_bary.files.finding import Found, find
+from palette_bary.files.masks import Mask
+from palette_bary.files.pairing import Namesakes
+from palette_bary.files.paths import PathLike, identity
+from palette_bary.files.sources import FileSource, Source
+from palette_bary.pipeline.options import Settings
+from palette_bary.weights import normalized
+
+
+@dataclass(frozen=True)
+class Image:
+    """One image of a job.
+
+    Attributes:
+        number: Its position among the job's images.
+        place: Its name under the output directory, by which it is also paired.
+        origin: The number of the file, directory or pattern that it came from.
+        problem: Why it fails without being read.
+    """
+
+    number: int
+    source: Source
+    place: Path = Path()
+    origin: int = 0
+    sample_mask: Mask | None = None
+    apply_mask: Mask | None = None
+    problem: str | None = None
+
+    @property
+    def name(self) -> Path:
+        return self.source.name
+
+    @property
+    def files(self) -> list[Path]:
+        masks = [mask.source for mask in (self.sample_mask, self.apply_mask) if mask]
+        return [source.name for source in (self.source, *masks) if isinstance(source, FileSource)]
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """One image, or with --by-folder a folder's. `partner` is its own target, with --paired."""
+
+    name: Path
+    images: tuple[Image, ...]
+    weight: float = 1.0
+    partner: "Group | None" = None
+
+
+class Masks:
+    """One mask for all inputs, or a directory in which they are found by name."""
+
+    def __init__(self, path: PathLike | None) -> None:
+        self.path = None if path is None else Path(path)
+        self.namesakes = None
+        if self.path and os.path.isdir(self.path):
+            self.namesakes = Namesakes(find([self.path], recursive=True).images)
+        elif self.path and not os.path.isfile(self.path):
+            raise UsageError(f"the mask {path} doesn't exist")
+
+    def of_input(self, found: Found) -> Mask | None:
+        if self.path and self.namesakes:
+            return self._the_one(self.namesakes.of(found.name), found)
+        return Mask(FileSource(self.path, Path.cwd())) if self.path else None
+
+    def of_reference(self, found: Found) -> Mask | None:
+        matches = self.namesakes.of(found.name) if self.namesakes else []
+        return self._the_one(matches, found) if matches else None
+
+    def _the_one(self, matches: list[Path], found: Found) -> Mask:
+        if len(matches) != 1:
+            count = len(matches) or "no"
+            raise UsageError(f"{self.path} has {count} masks named like {found.name}; it needs one")
+        return Mask(FileSource(matches[0], Path.cwd()))
+
+
+def input_images(found: Sequence[Found], settings: Settings) -> list[Image]:
+    sample_masks, apply_masks = Masks(settings["sample_mask"]), Masks(settings["apply_mask"])
+    images, base = [], Path.cwd()
+    for number, own in enumerate(found):
+        masks = sample_masks.of_input(own), apply_masks.of_input(own)
+        images.append(Image(number, FileSource(own.path, base), own.name, own.origin, *masks))
+    return images
+
+
+def reference_images(
+    references: Sequence[Found], inputs: Sequence[Image], settings: Settings
+) -> list[Image]:
+    """A reference has the sample mask of its name, unless that was drawn for another file."""
+    masks, base = Masks(settings["sample_mask"]), Path.cwd()
+    owners = {image.sample_mask: image.name for image in inputs if image.sample_mask}
+    images = []
+    for number, found in enumerate(references):
+        mask = masks.of_reference(found)
+        if mask in owners and identity(owners[mask]) != identity(found.path):
+            mask = None
+        images.append(Image(number, FileSource(found.path, base), sample_mask=mask))
+    return images
+
+
+def grouped(
+    images: Sequence[Image], by_folder: bool = False, weights: Sequence[float] | None = None
+) -> list[Group]:
+    """Without weights every group counts the same. With them, an input's groups share one."""
+    folders = {image.name.parent for image in images} if by_folder else set()
+    folder_keys = {folder: identity(folder) for folder in folders}
+    members: dict[Hashable, list[Image]] = {}
+    for image in images:
+        key = folder_keys[image.name.parent] if by_folder else image.number
+        members.setdefault(key, []).append(image)
+    inputs_of = [{image.origin for image in own} for own in members.values()]
+    sizes = Counter(origin for own in inputs_of for origin in own)
+    shares = None if weights is None else normalized(weights, len(sizes))
+    groups = []
+    for own, inputs in zip(members.values(), inputs_of, strict=True):
+        weight = sum(shares[origin] / sizes[origin] for origin in inputs) if shares else 1.0
+        groups.append(Group(own[0].name.parent if by_folder else own[0].name, tuple(own), weight))
+    return groups
+
+
+def with_partners(groups: Sequence[Group], references: Sequence[Found]) -> list[Group]:
+    """Give each group the references that have its images' names, and their sample masks too."""
+    namesakes, base = Namesakes(references), Path.cwd()
+    result = []
+    for group in groups:
+        images, partners = [], []
+        for image in group.images:
+            name = image.place
+            matches = namesakes.of(name)
+            if len(matches) == 1:
+                mask = image.sample_mask and replace(image.sample_mask, stretches=True)
+                partners.append(Image(image.number, FileSource(matches[0], base), sample_mask=mask))
+                images.append(image)
+            else:
+                problem = f"--to has {len(matches) or 'no'} images named like {name}; it needs one"
+                images.append(replace(image, problem=problem))
+        partner = Group(partners[0].name, tuple(partners)) if partners else None
+        result.append(replace(group, images=tuple(images), partner=partner))
+    return result

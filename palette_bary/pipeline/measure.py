@@ -1,0 +1,110 @@
+"""What the render stage sends back about one image, and how it is measured."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from palette_bary.color.agreement import Signature, distance, signature
+from palette_bary.color.arrays import LEVELS, Colors, Pixels
+from palette_bary.color.look import free_share
+from palette_bary.color.lut import Lut
+from palette_bary.color.palette import Palette, swatches
+from palette_bary.color.spaces import ColorSpace
+from palette_bary.files.images.picture import Picture
+from palette_bary.fitting.fit import Fit
+from palette_bary.pipeline import pixels
+from palette_bary.pipeline.preview import Row
+
+MEASURED_COLORS = 1 << 13
+LARGE_WHITE_AREA = 0.1
+VISIBLE_TINT = 6 / LEVELS
+
+
+class Shift(NamedTuple):
+    """The same few colors before and after, with white at 1."""
+
+    old: Colors
+    new: Colors
+    full_scale: float
+
+
+class Change(NamedTuple):
+    """A group's palette before and after, and its goal, all in the data's own units."""
+
+    before: Signature
+    after: Signature
+    goal: Signature | None
+    full_scale: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one image.
+
+    Attributes:
+        moved: The RMS change of its colors, in levels.
+        gap: How far its palette ends from the goal, in levels.
+        row: Its part of the preview.
+        array: Its new pixels, for a job on arrays.
+    """
+
+    number: int
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+    converged: bool | None = None
+    moved: float = 0.0
+    swatches: tuple[str, ...] = ()
+    new_swatches: tuple[str, ...] = ()
+    tints_white: bool = False
+    change: Change | None = None
+    gap: float = 0.0
+    row: Row | None = None
+    array: Pixels | None = None
+
+
+def few_colors(picture: Picture | None) -> Palette | None:
+    """Enough to measure an image that has no palette of its own."""
+    if picture and (share := pixels.draw_colors(pixels.Weighed(picture), MEASURED_COLORS, seed=0)):
+        return Palette(share.colors, pixels.full_scale_in(picture))
+    return None
+
+
+def thinned(colors: Colors) -> Colors:
+    stride = max(1, len(colors) // MEASURED_COLORS)
+    return colors[stride // 2 :: stride]
+
+
+def shift_of(palette: Palette | None, lut: Lut | None, space: ColorSpace, fit: Fit) -> Shift | None:
+    if not palette:
+        return None
+    old = new = thinned(palette.colors)
+    full_scale = max(fit.color_map.full_scales) if fit.color_map else palette.full_scale
+    if lut:
+        new = space.to_working(lut(space.from_working(old)).clip(0, 1))
+    return Shift(old / np.float32(full_scale), new / np.float32(full_scale), full_scale)
+
+
+def outcome_of(number: int, shift: Shift | None, fit: Fit) -> Outcome:
+    if not shift:
+        return Outcome(number, converged=fit.converged)
+    moves = np.square(shift.new - shift.old).sum(1)
+    white = free_share(shift.old, ["white"]) == 0
+    tints_white = white.mean() > LARGE_WHITE_AREA and np.median(moves[white]) > VISIBLE_TINT**2
+    return Outcome(
+        number,
+        converged=fit.converged,
+        moved=round(float(np.sqrt(moves.mean())) * LEVELS, 2),
+        swatches=swatches(shift.old),
+        new_swatches=swatches(shift.new),
+        tints_white=bool(tints_white),
+    )
+
+
+def with_change(outcome: Outcome, shift: Shift | None, fit: Fit) -> Outcome:
+    if not shift:
+        return outcome
+    before, after = (signature(colors) * shift.full_scale for colors in (shift.old, shift.new))
+    goal = signature(thinned(fit.goal.colors)) if fit.goal else None
+    gap = 0.0 if goal is None else distance(after, goal) / shift.full_scale
+    return replace(outcome, change=Change(before, after, goal, shift.full_scale), gap=gap)

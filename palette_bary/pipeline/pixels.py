@@ -1,0 +1,124 @@
+"""Reads one image's colors. This is the one place that decides how much a pixel counts."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palette_bary.color import scene, spaces
+from palette_bary.color.arrays import Colors, Pixels, from_unit, to_unit, white_of
+from palette_bary.color.blankness import is_blank
+from palette_bary.color.look import free_share
+from palette_bary.color.sampling import PixelWeights, Share, pick_pixels, reweighted, total_weight
+from palette_bary.color.scales import full_scale_of
+from palette_bary.errors import FileError
+from palette_bary.files.images.picture import Picture
+from palette_bary.fitting.links import Frame
+from palette_bary.pipeline.groups import Image
+from palette_bary.pipeline.options import Settings
+
+
+class Weighed(NamedTuple):
+    """A picture, and how much its pixels count: by their alpha, its no-data and its sample mask."""
+
+    picture: Picture
+    mask: Pixels | None = None
+
+    @property
+    def full_weight(self) -> int:
+        """That of a pixel which counts in full."""
+        frame = self.picture.frames[0]
+        alpha = white_of(np.uint8 if frame.dtype == np.uint8 else np.uint16)
+        return (alpha if self.picture.has_alpha else 1) * (1 if self.mask is None else 255)
+
+    def weights_in(self, frame: Pixels) -> PixelWeights | None:
+        """None if all pixels count the same."""
+        layers = [layer for layer in (self.mask, self.picture.valid) if layer is not None]
+        if self.picture.has_alpha:
+            layers.append(frame[..., -1])
+        if not layers:
+            return None
+
+        def weights(index: Any) -> NDArray[np.uint32]:
+            result = np.ones(layers[0][index].shape, np.uint32)
+            for layer in layers:
+                values = layer[index]
+                result *= from_unit(values, np.uint16) if values.dtype.kind == "f" else values
+            return result
+
+        return weights
+
+
+class Reading(NamedTuple):
+    """Colors drawn from one image. `blankness` says why it has no palette of its own, if so."""
+
+    share: Share | None
+    full_scale: float = 1.0
+    blankness: str | None = None
+
+
+def load(image: Image) -> Weighed:
+    if image.problem:
+        raise FileError(image.problem)
+    picture = image.source.load()
+    return Weighed(picture, image.sample_mask.levels_for(picture) if image.sample_mask else None)
+
+
+def full_scale_in(picture: Picture) -> float:
+    """A profile says what the values mean, so only a file without one can be narrow."""
+    return full_scale_of(picture.frames, picture.valid) if picture.space == spaces.SRGB else 1.0
+
+
+def working_colors(picture: Picture, pixels: Pixels) -> Colors:
+    return picture.space.to_working(to_unit(picture.color(pixels)))
+
+
+def draw_colors(weighed: Weighed, count: int, seed: int) -> Share | None:
+    """About `count` colors from all frames, by their weights. None if no pixel counts."""
+    frames = [(frame, weighed.weights_in(frame)) for frame in weighed.picture.frames]
+    totals = [total_weight(frame, weights) for frame, weights in frames]
+    picked = [
+        pick_pixels(frame, weights, total, -(-count * total // sum(totals)), seed)
+        for (frame, weights), total in zip(frames, totals, strict=True)
+        if total
+    ]
+    if not picked:
+        return None
+    colors = working_colors(weighed.picture, np.concatenate(picked))
+    return Share(colors, sum(totals) / weighed.full_weight)
+
+
+def read_colors(weighed: Weighed, count: int, settings: Settings) -> Reading:
+    if not (share := draw_colors(weighed, count, settings["seed"])):
+        where = "" if weighed.mask is None else " inside its mask"
+        return Reading(None, blankness=f"it has no visible pixels{where}")
+    full_scale = full_scale_in(weighed.picture)
+    if settings["keep"]:
+        free = free_share(share.colors / np.float32(full_scale), settings["keep"])
+        if not free.any():
+            return Reading(None, blankness="all of its colors are kept")
+        share = Share(reweighted(share.colors, free), share.pixels * float(free.mean()))
+    frames = weighed.picture.frames
+    middle = frames[len(frames) // 2]
+    blank = is_blank(share.colors / np.float32(full_scale), middle, weighed.weights_in(middle))
+    return Reading(share, full_scale, "it has only one color" if blank else None)
+
+
+def read_frame(image: Image, settings: Settings) -> Frame | None:
+    """None for a frame that can't be used. The reason is reported when it is recolored."""
+    try:
+        weighed = load(image)
+    except FileError:
+        return None
+    picture, frame = weighed.picture, weighed.picture.frames[0]
+    # The lattice is laid over the frame as it is displayed.
+    grids = np.broadcast_arrays(*np.indices(frame.shape[:2], sparse=True))
+    places = tuple(scene.lattice(picture.upright(numbers)) for numbers in grids)
+    colors, full_scale = working_colors(picture, frame[places]), full_scale_in(picture)
+    scaled, pixel_weights = colors / np.float32(full_scale), weighed.weights_in(frame)
+    weights = free_share(scaled, settings["keep"])
+    if pixel_weights:
+        weights *= pixel_weights(places) / weighed.full_weight
+    if not weights.any() or is_blank(scaled[weights > 0], frame, pixel_weights):
+        return None
+    return Frame(image.number, colors, weights, full_scale)

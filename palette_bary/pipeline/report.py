@@ -1,0 +1,112 @@
+"""The report stage: from the images' outcomes to what the user is told. It touches no file."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from palette_bary.color.agreement import Measure
+from palette_bary.color.palette import Palette, swatches
+from palette_bary.fitting.devices import Device
+from palette_bary.pipeline.groups import Image
+from palette_bary.pipeline.measure import Outcome
+from palette_bary.pipeline.options import Settings
+from palette_bary.pipeline.plan import Plan
+from palette_bary.pipeline.results import Agreement, FileResult, Report
+from palette_bary.wording import listed
+
+VISIBLE_GAP = 6.0  # A palette that ends more levels from its goal has visibly not met it.
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What a job's work came to. `outcomes` goes by image number."""
+
+    outcomes: Mapping[int, Outcome] = field(default_factory=dict)
+    agreement: Agreement | None = None
+    device: Device | None = None
+    palette: Palette | None = None
+    warnings: Sequence[str] = ()
+
+
+def tally_of(outcomes: Iterable[Outcome], measure: Callable[[], Measure] | None) -> Tally:
+    """The palettes are added up as they come, and not kept."""
+    kept, full_scale = {}, 0.0
+    before, after = (measure(), measure()) if measure else (None, None)
+    for outcome in outcomes:
+        kept[outcome.number] = replace(outcome, change=None)
+        if before and after and (change := outcome.change):
+            before.add(change.before, change.goal)
+            after.add(change.after, change.goal)
+            full_scale = max(full_scale, change.full_scale)
+    if not (before and after and full_scale):
+        return Tally(kept)
+    figures = (round(side.levels() / full_scale, 2) for side in (before, after))
+    return Tally(kept, Agreement(*figures))
+
+
+def advice(plan: Plan, tally: Tally, settings: Settings) -> Iterator[str]:
+    """On a job that gave its images one palette."""
+    far, tinted = [], []
+    for group in plan.groups:
+        for image in group.images:
+            outcome = tally.outcomes.get(image.number, Outcome(image.number))
+            if outcome.gap > VISIBLE_GAP:
+                far.append((outcome.gap, group.name))
+            if outcome.tints_white:
+                tinted.append(image.name)
+    if far and settings["strength"] == 1 and not settings["only"]:
+        gaps, names = zip(*sorted(far, reverse=True), strict=True)
+        yield (
+            f"{listed(names)}: the palettes can't fully meet, by up to {gaps[0]:.0f} levels. "
+            "A map can't split a color in two, or add contrast past --max-slope"
+        )
+    if tinted:
+        yield f"{listed(tinted)}: a large white area is tinted; --keep white leaves it alone"
+
+
+def report_of(command: str, plan: Plan, tally: Tally, settings: dict[str, Any]) -> Report:
+    verdicts = {outcome.converged for outcome in tally.outcomes.values()} - {None}
+    device_notes = tally.device.notes if tally.device else ()
+    return Report(
+        command,
+        settings,
+        tuple(file_results(plan, tally)),
+        device=tally.device.name if tally.device else None,
+        # What is left of a set says little about how well the whole of it agrees.
+        agreement=None if plan.skipped else tally.agreement,
+        converged=all(verdicts) if verdicts else None,
+        palette=swatches(tally.palette.scaled()) if tally.palette else (),
+        warnings=(*plan.warnings, *device_notes, *tally.warnings),
+        non_images=plan.non_images,
+    )
+
+
+def file_results(plan: Plan, tally: Tally) -> Iterator[FileResult]:
+    paths = {
+        (own.kind, image.number): own.path
+        for own in plan.destinations
+        if own.group
+        for image in own.images
+    }
+
+    def result_for(image: Image) -> FileResult:
+        output, lut = paths.get(("image", image.number)), paths.get(("LUT", image.number))
+        outcome = tally.outcomes.get(image.number)
+        if image.number in plan.skipped:
+            return FileResult(image.name, "skipped", output, lut)
+        if error := image.problem or (outcome and outcome.error):
+            return FileResult(image.name, "failed", error=error)
+        if not outcome:
+            return FileResult(image.name, "planned", output, lut)
+        return FileResult(
+            image.name,
+            "written" if output or lut else "measured",
+            output,
+            lut,
+            outcome.moved,
+            outcome.notes,
+            swatches=outcome.swatches,
+            new_swatches=outcome.new_swatches,
+        )
+
+    return map(result_for, plan.images)

@@ -1,0 +1,81 @@
+"""Decides what becomes of outputs that exist: refused, replaced, or taken as done."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from palette_bary.errors import UsageError
+from palette_bary.files.paths import resolved
+from palette_bary.files.receipts import LOG_NAME, Receipt, digest, fingerprint, recorded
+from palette_bary.files.writing import Output, access_to
+from palette_bary.pipeline.destinations import Destination
+from palette_bary.pipeline.options import Settings
+from palette_bary.pipeline.recipes import Recipes, changes
+from palette_bary.wording import listed
+
+WAY_OUT = "pass --overwrite to redo it all, or choose another output"
+
+
+def outputs_to_write(
+    destinations: Sequence[Destination], recipes: Recipes, folder: Path, settings: Settings
+) -> tuple[dict[Destination, Output], list[str]]:
+    """The files that are not done yet, and any warnings."""
+    existing = {own for own in destinations if os.path.lexists(own.location)}
+    in_order = [own for own in destinations if own in existing]
+    log = resolved(folder) / LOG_NAME
+    receipts = {own: Receipt(log, key_of(own, folder), recipes.of(own)) for own in destinations}
+    done: list[Destination] = []
+    warnings = []
+    if settings["skip_existing"]:
+        done = [own for own in in_order if not is_empty(own.location)]
+        warnings = check_same_job(done, receipts, log, settings["strip_metadata"])
+    elif existing and not settings["overwrite"]:
+        refuse_existing(in_order)
+
+    # A run that writes nothing else into the output directory doesn't create it for the log.
+    keeps_log = any(own.group for own in destinations)
+    outputs, finished = {}, set(done)
+    for own in destinations:
+        if own not in finished:
+            access = access_to(image.name for image in own.images)
+            may_replace = settings["overwrite"] or own in existing
+            receipt = receipts[own] if keeps_log else None
+            outputs[own] = Output(own.path, own.location, access, may_replace, receipt)
+    return outputs, warnings
+
+
+def key_of(destination: Destination, folder: Path) -> str:
+    """The same wherever the output directory is moved."""
+    if destination.group:
+        return digest(destination.path.parts[len(folder.parts) :])
+    return digest(destination.path.name)
+
+
+def is_empty(path: Path) -> bool:
+    return not os.path.exists(path) or os.path.getsize(path) == 0
+
+
+def refuse_existing(existing: Sequence[Destination]) -> None:
+    others = f", as do {len(existing) - 1} more outputs" if len(existing) > 1 else ""
+    choices = "--overwrite or --skip-existing" if existing[0].group else "--overwrite"
+    raise UsageError(f"{existing[0].path} already exists{others}; pass {choices}")
+
+
+def check_same_job(
+    done: Sequence[Destination], receipts: dict[Destination, Receipt], log: Path, strips: bool
+) -> list[str]:
+    """Stop at an output of another job. Returns a warning about those of unknown origin."""
+    recipes, unknown = recorded(log), []
+    for own in done:
+        old = recipes.get((receipts[own].output, fingerprint(own.location)))
+        if old is None and strips and own.kind == "image":
+            raise UsageError(
+                f"there is no record that {own.path} was made with --strip-metadata; {WAY_OUT}"
+            )
+        if old is None:
+            unknown.append(own.path)
+        elif differences := changes(old, receipts[own].recipe):
+            raise UsageError(f"{own.path} is from another job: {'; '.join(differences)}; {WAY_OUT}")
+    if not unknown:
+        return []
+    return [f"{listed(unknown)}: skipped, though there is no record that this job made it"]

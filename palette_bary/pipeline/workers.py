@@ -1,0 +1,183 @@
+"""Runs the per-image work on an Executor: threads, processes, a Dask cluster, or the caller's."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
+from itertools import islice, starmap
+from typing import Any, Protocol, TypeVar
+
+import psutil
+
+from palette_bary.errors import FileError, PaletteBaryError
+from palette_bary.fitting.devices import Device, choose_device
+from palette_bary.fitting.settings import FitSettings
+from palette_bary.pipeline.cluster import connected
+from palette_bary.pipeline.groups import Image
+from palette_bary.pipeline.options import Settings
+from palette_bary.pipeline.settings import for_workers
+from palette_bary.quiet import silence_libraries
+
+Value = TypeVar("Value")
+Tasks = Iterable[tuple[Any, ...]]
+
+MANY_FITS = 6  # From here on, worker processes repay their start.
+BYTES_PER_PIXEL = 24  # A 16-bit image with alpha, as read, as recolored and as encoded.
+BYTES_PER_WORKER = 400 << 20
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+
+class Mapper(Protocol):
+    """Calls a function with each task's arguments, and yields the results in order."""
+
+    def __call__(self, function: Callable[..., Value], tasks: Tasks) -> Iterator[Value]: ...
+
+
+def in_this_thread(function: Callable[..., Value], tasks: Tasks) -> Iterator[Value]:
+    return starmap(function, tasks)
+
+
+class Workers:
+    """What a job runs on: its executor and its device. Use it as a context manager.
+
+    Args:
+        fits: How many separate fits there will be. They hold the GIL too often to share a
+            process, so many of them call for processes.
+    """
+
+    def __init__(self, images: Sequence[Image], settings: Settings, fits: int = 0) -> None:
+        self.settings = for_workers(settings)
+        self.device: Device | None = None
+        self._on_progress = settings["on_progress"]
+        self._wait: Callable[[Future[Any]], Any] = Future.result
+        self._cleanup = ExitStack()
+        self.count, self.share_memory = settings["jobs"] or 0, False
+        try:
+            self._executor = self._start(images, settings, fits)
+        except BaseException:
+            self._cleanup.close()
+            raise
+
+    def _start(self, images: Sequence[Image], settings: Settings, fits: int) -> Executor:
+        if address := settings["scheduler"]:
+            cluster = self._cleanup.enter_context(connected(address))
+            self.count, self._wait = self.count or cluster.threads, cluster.result_of
+            return cluster.executor
+        self.count = self.count or default_count(images)
+        if settings["executor"]:
+            return settings["executor"]
+        # Arrays would have to be copied into a process and out again.
+        could_use_processes = fits >= MANY_FITS and self.count > 1 and images[0].files
+        if could_use_processes and self.fit_settings().device.name == "cpu":
+            return self._cleanup.enter_context(process_pool(self.count))
+        self.share_memory = True
+        return self._cleanup.enter_context(thread_pool(self.count))
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def fit_settings(self) -> FitSettings:
+        """The first call loads torch, and chooses the device for the whole run."""
+        if self.device is None:
+            from palette_bary.transport.devices import one_thread
+
+            self._cleanup.enter_context(one_thread())
+            self.device = choose_device(self.settings["device"])
+        return fit_settings_from(self.settings, self.device)
+
+    def map(self, function: Callable[..., Value], tasks: Tasks, ahead: int = 0) -> Iterator[Value]:
+        """Results in order. Work starts at once, but runs only a little ahead of the reader."""
+        futures = (self._executor.submit(function, *task) for task in tasks)
+        running = deque(islice(futures, max(ahead, 2 * self.count + 1)))
+        return self._in_order(running, futures)
+
+    def _in_order(
+        self, running: deque[Future[Value]], waiting: Iterator[Future[Value]]
+    ) -> Iterator[Value]:
+        try:
+            while running:
+                result = self._wait(running.popleft())
+                running.extend(islice(waiting, 1))
+                yield result
+        except BrokenExecutor as error:
+            raise PaletteBaryError(
+                "a worker was killed, perhaps for lack of memory; "
+                "rerun with --skip-existing and fewer --jobs"
+            ) from error
+
+    def batches(self, values: Iterable[Value], total: int, most: int) -> Iterator[list[Value]]:
+        """Batches that keep every worker busy, with at most `most` values in all of them."""
+        size = max(1, min(most // self.count, -(-total // self.count)))
+        rest = iter(values)
+        while batch := list(islice(rest, size)):
+            yield batch
+
+    def tell(self, stage: str, done: float, total: int) -> None:
+        if self._on_progress:
+            self._on_progress(stage, done, total)
+
+    def tracked(self, stage: str, values: Iterable[Value], total: int) -> Iterator[Value]:
+        self.tell(stage, 0, total)
+        for done, value in enumerate(values, 1):
+            self.tell(stage, done, total)
+            yield value
+
+
+def fit_settings_from(settings: Settings, device: Device) -> FitSettings:
+    return FitSettings(settings["effort"], settings["max_slope"], settings["seed"], device)
+
+
+def default_count(images: Sequence[Image]) -> int:
+    """As many workers as there are cores, if the memory allows."""
+    from loky import cpu_count  # Unlike the system's own count, it knows a container's limits.
+
+    pixels = 0
+    for image in images[:: -(-len(images) // 4)]:
+        with suppress(FileError):
+            pixels = max(pixels, image.source.pixel_count())
+    spare_bytes = int(psutil.virtual_memory().available * 0.7)
+    affordable = spare_bytes // (BYTES_PER_WORKER + BYTES_PER_PIXEL * pixels)
+    return max(1, min(cpu_count(), affordable, len(images)))
+
+
+def serve(parent: int) -> None:
+    """A worker process leaves Ctrl-C to its parent, and doesn't outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    silence_libraries()
+
+    def watch(process: psutil.Process) -> None:
+        with suppress(psutil.Error):
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, args=(psutil.Process(parent),), daemon=True).start()
+    import_module("palette_bary.transport.training")  # Now, while the parent is still busy.
+
+
+@contextmanager
+def process_pool(count: int) -> Iterator[Executor]:
+    # Unlike the standard pool, loky doesn't run the caller's script again in each worker.
+    from loky import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(
+        count, initializer=serve, initargs=(os.getpid(),), env=ONE_THREAD
+    ) as pool:
+        yield pool
+
+
+@contextmanager
+def thread_pool(count: int) -> Iterator[Executor]:
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)

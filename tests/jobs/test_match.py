@@ -1,0 +1,118 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+
+from palette_bary import (
+    UsageError,
+    apply,
+    average,
+    match,
+    match_arrays,
+)
+from tests.helpers import FAST, cli, contents, graded_set, load, photo, rms, save, to_bytes
+
+
+def test_a_saved_palette_reproduces_the_average(trio):
+    averaged = average(trio, save_palette="look.png")
+    matched = match(trio, "look.png", output="matched")
+    assert Path("look.png").read_bytes()[24] == 16
+    assert all(
+        rms(load(a.output), load(b.output)) < 4
+        for a, b in zip(averaged.files, matched.files, strict=True)
+    )
+
+
+def test_a_graded_copy_matches_back_whatever_else_is_in_the_batch():
+    truth, copies = graded_set(4)
+    (alone,) = match_arrays(copies[:1], [truth], device="cpu")
+    assert rms(alone, truth) < 1.8
+    assert rms(match_arrays([photo("rocket"), copies[0]], [truth], device="cpu")[1], alone) < 1
+
+
+def test_several_references_are_averaged():
+    truth, copies = graded_set(3)
+    assert rms(match_arrays(copies[:1], copies)[0], truth) < 1.8
+
+
+def test_a_gray_target_makes_gray_images():
+    (result,) = match_arrays([photo()], [photo("astronaut")[..., 1]], **FAST)
+    assert np.ptp(result, axis=2).max() == 0
+
+
+def test_a_blank_or_broken_target_stops_the_run(trio):
+    Path("broken.png").write_bytes(trio[0].read_bytes()[:500])
+    for target, cause in (
+        (save(photo() * 0, "black.png"), "no palette"),
+        ("broken.png", "truncated"),
+    ):
+        with pytest.raises(UsageError, match=cause):
+            match(trio, target)
+    assert not Path("recolored").exists()
+
+
+def test_a_bad_file_fails_alone(trio):
+    Path("in/broken.png").write_bytes(trio[0].read_bytes()[:999])
+    result = cli("average", "in", "--effort", "fast")
+    assert result.exit_code == 1 and "broken.png: the PNG is truncated" in result.stderr
+    assert contents("recolored").keys() == {path.name for path in trio}
+
+
+def test_each_input_goes_to_the_image_of_its_own_name():
+    for name in ("coffee", "rocket", "chelsea", "astronaut"):
+        save(to_bytes(photo(name) / 255 * [1, 0.9, 0.8]), f"in/{name}.png")
+    save(photo("coffee"), "to/coffee.tif"), save(photo("rocket", 2), "to/rocket.png")
+    Path("to/chelsea.jpg").write_bytes(b"junk")
+    report = match("in", "to", paired=True)
+    errors = {file.input.stem: file.error for file in report.failures}
+    assert errors.keys() == {"astronaut", "chelsea"}
+    assert "no images named like" in errors["astronaut"] and "its target" in errors["chelsea"]
+    for name in ("coffee", "rocket"):
+        assert rms(load(f"recolored/{name}.png"), photo(name)) < 2.5
+    assert report.agreement.after < report.agreement.before / 10
+
+
+def test_an_edit_is_copied_through_a_lut():
+    def edit(image):
+        return to_bytes((image / 255) ** [0.8, 1, 1.15])
+
+    before, other = save(photo("astronaut"), "before.png"), photo("astronaut", 2)[40:, 30:]
+    file = match(before, save(edit(photo("astronaut")), "after.png"), lut="cube").files[0]
+    assert rms(load(apply(file.lut, save(other, "other.png")).files[0].output), edit(other)) < 2
+
+
+@pytest.mark.parametrize("target_bits", [12, 16])
+def test_twelve_bits_in_sixteen_are_matched_like_the_same_data_scaled_up(target_bits):
+    values, reports, results = (photo("chelsea") / 255) ** [0.7, 0.8, 1.2], [], []
+    for bits, own_target_bits in ((12, target_bits), (16, 16)):
+        white = 2**own_target_bits - 1
+        tifffile.imwrite("a.tif", np.rint(values * (2**bits - 1)).astype(np.uint16))
+        tifffile.imwrite("to.tif", np.rint(photo() / 255 * white).astype(np.uint16))
+        reports.append(match("a.tif", "to.tif", lut="cube", overwrite=True))
+        results.append(tifffile.imread("recolored/a.tif") / white * 255)
+        applied = apply("recolored/a.tif.cube", "a.tif", output="again", overwrite=True).files[0]
+        assert rms(tifffile.imread(applied.output) / white * 255, results[-1]) < 0.1
+    assert rms(*results) < 1.5 and results[0].max() <= 255
+    assert reports[0].agreement.after == pytest.approx(reports[1].agreement.after, abs=0.5)
+    if target_bits == 12:
+        assert reports[0].files[0].moved == pytest.approx(reports[1].files[0].moved, rel=0.02)
+
+
+RELEASED = os.environ.get("PALETTE_BARY_RELEASED")
+
+
+@pytest.mark.skipif(not RELEASED, reason="PALETTE_BARY_RELEASED names no folder of released files")
+def test_what_each_release_wrote_still_opens():
+    releases = sorted(Path(RELEASED).iterdir())
+    assert releases
+    for folder in releases:
+        source, expected = folder / "photo.png", load(folder / "applied.png")
+        for lut, limit in (("photo.png.cube", 0.01), ("photo.png.hald.png", 1)):
+            file = apply(folder / lut, source, overwrite=True).files[0]
+            assert rms(load(file.output), expected) < limit
+        assert (
+            rms(load(match(source, folder / "look.png", overwrite=True).files[0].output), expected)
+            < 8
+        )
