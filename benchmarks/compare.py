@@ -10,12 +10,16 @@ from benchmarks.peers import PEERS
 from benchmarks.scoring import Score, images_in, load, score
 
 EFFORTS = ("fast", "normal", "best")
-METHODS = (*EFFORTS, *PEERS)
+OURS = {effort: ["--effort", effort] for effort in EFFORTS} | {
+    "no-smooth": ["--no-smooth"],
+    "natural": ["--natural"],
+}
+METHODS = (*OURS, *PEERS)
 
 
 def command(method: str, folder: Path, output: Path, lossless: bool = False) -> list[str | Path]:
-    if method in EFFORTS:
-        options = ["--effort", method, "--overwrite", "-q", *["--format", "png"] * lossless]
+    if method in OURS:
+        options = [*OURS[method], "--overwrite", "-q", *["--format", "png"] * lossless]
         return [*PRODUCT, "average", folder, "-o", output, *options]
     return [sys.executable, "-m", "benchmarks.peers", method, folder, output, *[".png"] * lossless]
 
@@ -30,7 +34,11 @@ def plot(costs: dict[str, Cost], scores: dict[str, Score], path: Path) -> None:
 
     figure = Figure((7, 4.2), layout="constrained")
     axes = figure.subplots()
-    points = {name: (costs[name].seconds, result.disagreement) for name, result in scores.items()}
+    points = {
+        name: (costs[name].seconds, result.disagreement)
+        for name, result in scores.items()
+        if name in (*EFFORTS, *PEERS)
+    }
     for label, names, style in (("palette-bary", EFFORTS, "o-"), ("peers", PEERS, "s")):
         if own := [points[name] for name in names if name in points]:
             axes.loglog(*zip(*own, strict=True), style, label=label)

@@ -3,6 +3,13 @@
 import logging
 import warnings
 
+THREAD_COUNTS = (
+    "OMP_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+)
+
 
 def silence_libraries() -> None:
     """Codecs remark on harmless quirks, and on damage that is reported by file name anyway."""

@@ -4,6 +4,6 @@ set -eu
 examples=$(dirname "$0")/..
 
 palette-bary inspect "$examples/photos"
-palette-bary average "$examples/photos" --strength 0.8 --no-images \
+palette-bary average "$examples/photos" --natural --no-images \
     --preview recolored/trial.png --overwrite
-palette-bary average "$examples/photos" --strength 0.8 -o recolored/shoot --overwrite
+palette-bary average "$examples/photos" --natural -o recolored/shoot --overwrite

@@ -5,13 +5,14 @@ import io
 import os
 import sys
 
-from palette_bary.quiet import silence_libraries
+from palette_bary.quiet import THREAD_COUNTS, silence_libraries
 
 
 def main() -> None:
     # The images are what runs in parallel. More threads gain little on matrices this small,
     # and on a busy machine their spinning makes a fit dozens of times slower.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    for name in THREAD_COUNTS:
+        os.environ.setdefault(name, "1")
     silence_libraries()
     # Redirected output on Windows has a code page that lacks most letters.
     for stream in (sys.stdout, sys.stderr):

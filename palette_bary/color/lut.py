@@ -43,8 +43,10 @@ class Lut:
     share: float = 1.0
 
     def __call__(self, colors: Colors) -> Colors:
+        """A fourth channel passes through."""
         result = np.array(colors, np.float32, order="C")
-        self._processors.for_type("f").applyRGB(result)
+        processor = self._processors.for_type("f")
+        (processor.applyRGBA if result.shape[-1] == 4 else processor.applyRGB)(result)
         return result if self.share == 1 else blend(colors, result, self.share)
 
     def recolor(self, pixels: Pixels, amount: Pixels | None = None) -> None:

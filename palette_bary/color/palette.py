@@ -18,14 +18,26 @@ class Palette:
     Attributes:
         full_scale: The value that stands for white in its data: 1, or less for data such as 12
             bits in 16. Whatever is measured in levels is measured against it.
+        undiscounted: The same with its blown and crushed pixels in full, if they are not here.
     """
 
     colors: Colors
     full_scale: float = 1.0
+    undiscounted: "Palette | None" = None
+
+    @classmethod
+    def unscaled(cls, colors: Colors, full_scale: float) -> "Palette":
+        """From colors with white at 1."""
+        return cls(colors if full_scale == 1 else colors * np.float32(full_scale), full_scale)
 
     def scaled(self, full_scale: float | None = None) -> Colors:
         """The colors with white at 1."""
-        return self.colors / np.float32(full_scale or self.full_scale)
+        scale = full_scale or self.full_scale
+        return self.colors if scale == 1 else self.colors / np.float32(scale)
+
+    @property
+    def in_full(self) -> "Palette":
+        return self.undiscounted or self
 
     @property
     def digest(self) -> bytes:

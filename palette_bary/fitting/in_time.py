@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palette_bary.color.arrays import LEVELS, Colors
+from palette_bary.color.arrays import Colors
 from palette_bary.color.fitted_map import FittedMap
 from palette_bary.color.palette import Palette
+from palette_bary.color.slopes import slopes_at
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.links import NODES, Link, Shift
 
@@ -83,8 +84,7 @@ def fit_in_time(correction: Correction, palette: Palette, max_slope: float) -> F
         return Fit()
     shift, colors = Shift(correction.moves), palette.scaled(correction.full_scale)
     # Each link keeps the limit on the slope, but a chain of them might not.
-    points, nudges = colors[::32, None], np.eye(3, dtype=np.float32) / np.float32(LEVELS)
-    slope = np.linalg.norm(shift(points + nudges) - shift(points), 2, axis=(1, 2)).max() * LEVELS
+    slope = slopes_at(shift, colors[::32]).max()
     if slope > max_slope:
         shift = Shift(correction.moves * np.float32((max_slope - 1) / (slope - 1)))
     return Fit(FittedMap(shift, colors, full_scales=(correction.full_scale,) * 2))

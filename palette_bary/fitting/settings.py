@@ -29,6 +29,7 @@ class FitSettings:
     max_slope: float
     seed: int
     device: Device = field(default_factory=Device)
+    natural: bool = False
 
     def solver(self, base: Solver, device: str) -> Solver:
         assert isinstance(base.method, DefaultMethod)

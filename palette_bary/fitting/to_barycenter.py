@@ -6,18 +6,21 @@ so far, and the center moves to the weighted mean of all the inverse maps.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from palette_bary.color.arrays import Colors
-from palette_bary.color.palette import Palette
+from palette_bary.color.palette import POINTS, Palette
 from palette_bary.color.scales import scales_for
 from palette_bary.errors import DivergenceError
-from palette_bary.fitting.fit import Fit, fit_from
-from palette_bary.fitting.networks import train_to_barycenter
+from palette_bary.fitting.fit import Fit, Trained, fit_from
+from palette_bary.fitting.natural.clouds import comparable
+from palette_bary.fitting.networks import Networks, train_to_barycenter
 from palette_bary.fitting.settings import EFFORTS, FitSettings
 from palette_bary.fitting.to_target import train_pairs
+from palette_bary.transport.ordering import thin
 
 MOST_JOINT, JOINT_IN_A_LARGE_SET = 12, 8
 THIN = 0.06  # A cloud is flat along an axis on which it has under this share of its spread.
@@ -51,20 +54,38 @@ def fit_jointly(
     clouds = [
         palette.scaled(own) for palette, (own, _) in zip(distinct.values(), scales, strict=True)
     ]
+    stand_ins = clouds
+    if settings.natural:
+        stand_ins, slope = comparable(clouds, settings.max_slope)
+        settings = replace(settings, max_slope=slope)
     try:
         networks, colors = train_to_barycenter(
-            clouds, totals, EFFORTS[settings.effort], settings, on_step
+            stand_ins, totals, EFFORTS[settings.effort], settings, on_step
         )
     except DivergenceError as error:
         at_fault = {list(distinct)[cloud] for cloud in error.clouds}
         numbers = [number for number, digest in enumerate(digests) if digest in at_fault]
         raise DivergenceError(clouds=numbers) from error
-    center = Palette(colors * np.float32(full_scale), full_scale)
-    fits = {
-        digest: fit_from(networks[number], clouds[number], center, scales[number])
-        for number, digest in enumerate(distinct)
-    }
-    return [fits[digest] for digest in digests], center
+    fits = {}
+    for number, (digest, palette) in enumerate(distinct.items()):
+        trained = Trained(networks[number], stand_ins[number], colors, scales[number])
+        fits[digest] = fit_from(trained, palette)
+    if settings.natural:
+        colors = mixed_results(networks, clouds, totals)
+    return [fits[digest] for digest in digests], Palette.unscaled(colors, full_scale)
+
+
+def mixed_results(
+    networks: Sequence[Networks], clouds: Sequence[Colors], weights: Sequence[float]
+) -> Colors:
+    """All the results' colors in their real amounts, so that a later image finds its own there."""
+    counts = np.rint(np.divide(weights, sum(weights)) * POINTS).astype(int)
+    parts = [
+        own.forward(thin(cloud, count))
+        for own, cloud, count in zip(networks, clouds, counts, strict=True)
+        if count
+    ]
+    return thin(np.vstack(parts), POINTS)
 
 
 class Votes(NamedTuple):
@@ -89,17 +110,16 @@ def vote(
     solver = EFFORTS["normal" if settings.effort == "best" else "fast"]
     pairs = list(zip(palettes, starting_points(palettes, center), strict=True))
     pull, total, diverged, notes = np.zeros_like(center.colors), 0.0, [], set[str]()
-    for number, networks in enumerate(train_pairs(pairs, solver, settings)):
-        if networks and not networks.maps:
+    for number, trained in enumerate(train_pairs(pairs, solver, settings)):
+        if trained and not trained.networks.maps:
             diverged.append(number)
             continue
         total += weights[number]
-        if networks:
-            palette, start = pairs[number]
-            _, scale = scales_for(palette.full_scale, center.full_scale)
-            reached = networks.backward(start.scaled(scale)) * np.float32(scale)
+        if trained:
+            start, scale = pairs[number][1], trained.full_scales[1]
+            reached = trained.networks.backward(start.scaled(scale)) * np.float32(scale)
             pull += np.float32(weights[number]) * (reached - center.colors)
-            notes.update(networks.notes)
+            notes.update(trained.networks.notes)
     return Votes(pull, total, max(palette.full_scale for palette in palettes), diverged, notes)
 
 

@@ -18,7 +18,8 @@ from palette_bary.pipeline.preview import Row
 
 MEASURED_COLORS = 1 << 13
 LARGE_WHITE_AREA = 0.1
-VISIBLE_TINT = 6 / LEVELS
+VISIBLE_TINT = 16 / LEVELS
+VISIBLE_REPAINTING = 7.5 / LEVELS
 
 
 class Shift(NamedTuple):
@@ -45,6 +46,7 @@ class Outcome:
     Attributes:
         moved: The RMS change of its colors, in levels.
         gap: How far its palette ends from the goal, in levels.
+        is_repainted: Whether its colors moved in a way that no plain grade explains.
         row: Its part of the preview.
         array: Its new pixels, for a job on arrays.
     """
@@ -59,6 +61,7 @@ class Outcome:
     tints_white: bool = False
     change: Change | None = None
     gap: float = 0.0
+    is_repainted: bool = False
     row: Row | None = None
     array: Pixels | None = None
 
@@ -107,4 +110,17 @@ def with_change(outcome: Outcome, shift: Shift | None, fit: Fit) -> Outcome:
     before, after = (signature(colors) * shift.full_scale for colors in (shift.old, shift.new))
     goal = signature(thinned(fit.goal.colors)) if fit.goal else None
     gap = 0.0 if goal is None else distance(after, goal) / shift.full_scale
-    return replace(outcome, change=Change(before, after, goal, shift.full_scale), gap=gap)
+    change = Change(before, after, goal, shift.full_scale)
+    is_repainted = bool(fit.color_map) and beyond_a_grade(shift) > VISIBLE_REPAINTING
+    return replace(outcome, change=change, gap=gap, is_repainted=is_repainted)
+
+
+def beyond_a_grade(shift: Shift) -> float:
+    """The RMS move that is left after the best gain, offset and saturation in each channel."""
+    old, new = shift.old[::4], shift.new[::4]
+    squares = 0.0
+    for channel in range(3):
+        terms = np.stack([np.ones(len(old)), old[:, channel], old.mean(1)], 1)
+        graded = terms @ np.linalg.lstsq(terms, new[:, channel], rcond=1e-6)[0]
+        squares += float(np.square(graded - new[:, channel]).mean())
+    return squares**0.5

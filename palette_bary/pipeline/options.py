@@ -97,6 +97,15 @@ class FitOptions(StrengthOption, KeepOption, RunOptions, total=False):
             "color|tone",
         ),
     ]
+    smooth: Annotated[
+        bool,
+        Option(
+            True,
+            "Look",
+            "Keep noise and JPEG blocks from growing, or use the map alone, as a LUT does.",
+            flags="--smooth/--no-smooth",
+        ),
+    ]
     effort: Annotated[
         Literal["fast", "normal", "best"],
         Option("normal", "Run", "fast, normal or best: time against accuracy.", "LEVEL"),
@@ -212,6 +221,15 @@ class RecolorOptions(FitOptions, OutputOptions, InspectOptions, total=False):
 
 class MatchArrayOptions(FitOptions, total=False):
     """What every job that fits images to one palette takes."""
+
+    natural: Annotated[
+        bool,
+        Option(
+            False,
+            "Look",
+            "Share the colors but not their amounts, so that subjects still look like themselves.",
+        ),
+    ]
 
 
 class SharedPaletteOptions(MatchArrayOptions, RecolorOptions, total=False):

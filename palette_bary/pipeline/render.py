@@ -3,15 +3,19 @@
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+import numpy as np
+
+from palette_bary.color.arrays import LEVELS
 from palette_bary.color.baking import bake
 from palette_bary.color.fitted_map import FittedMap
 from palette_bary.color.look import Look
 from palette_bary.color.lut import Lut, grid
 from palette_bary.color.palette import Palette
+from palette_bary.color.slopes import slopes_at
 from palette_bary.color.spaces import ColorSpace
 from palette_bary.errors import FileError
 from palette_bary.files.images.picture import Picture
-from palette_bary.files.images.recoloring import recolor
+from palette_bary.files.images.recoloring import Recoloring, recolor
 from palette_bary.files.luts import cube, hald
 from palette_bary.files.sinks import Sink
 from palette_bary.files.writing import Output
@@ -22,6 +26,8 @@ from palette_bary.pipeline.measure import Outcome
 from palette_bary.pipeline.options import LUT_SIZES, Settings
 from palette_bary.pipeline.preview import Row, thumbnail
 from palette_bary.pipeline.sample import Sample
+
+GENTLE_SLOPE = 1.15  # Up to here, no growth of noise can be seen, and smoothing is skipped.
 
 
 @dataclass(frozen=True)
@@ -67,20 +73,20 @@ def rendered(order: Order, treatment: Treatment, settings: Settings) -> Outcome:
         picture = image.source.load()
     space = picture.space if picture else sample.space
     look = Look(settings["strength"], settings["only"], tuple(settings["keep"]))
-    lut = lut_for(treatment.lut or fit.color_map, look, space)
+    how = recoloring_for(treatment.lut or fit.color_map, look, space, settings["smooth"])
+    lut = how.lut if how else None
 
-    shift = measure.shift_of(sample.palette or measure.few_colors(picture), lut, space, fit)
+    colors = sample.palette.in_full if sample.palette else measure.few_colors(picture)
+    shift = measure.shift_of(colors, lut, space, fit)
     outcome = measure.outcome_of(image.number, shift, fit)
-    if shift and treatment.speaks_for:
-        is_own = treatment.speaks_for is sample.palette
-        pooled = shift if is_own else measure.shift_of(treatment.speaks_for, lut, space, fit)
-        outcome = measure.with_change(outcome, pooled, fit)
+    compared = treatment.speaks_for and (fit.palette or treatment.speaks_for)
+    outcome = measure.with_change(outcome, measure.shift_of(compared, lut, space, fit), fit)
 
     notes = [*fit.notes]
     if sample.blankness:
         notes.append(f"{sample.blankness}, so it has no vote and is left as it is")
     if picture and (order.sink or order.shown):
-        row = recolor_and_show(picture, lut, order, shift)
+        row = recolor_and_show(picture, how, order, shift)
         array = order.sink.take(picture) if order.sink else None
         outcome = replace(outcome, row=row, array=array)
         notes += picture.notes if order.sink else []
@@ -90,21 +96,30 @@ def rendered(order: Order, treatment: Treatment, settings: Settings) -> Outcome:
 
 
 @lru_cache(2)  # A folder's images come one after another, and mostly have one color space.
-def lut_for(change: FittedMap | Lut | None, look: Look, space: ColorSpace) -> Lut | None:
+def recoloring_for(
+    change: FittedMap | Lut | None, look: Look, space: ColorSpace, smooth: bool
+) -> Recoloring | None:
     """None if nothing is to change."""
     if change is None or look.strength == 0:
         return None
-    return look.applied_to(change) if isinstance(change, Lut) else bake(change, look, space)
+    if isinstance(change, Lut):
+        return Recoloring(look.applied_to(change))
+    lut, (old_scale, new_scale) = bake(change, look, space), change.full_scales
+    if smooth:
+        stored = space.from_working(change.colors[::64] * np.float32(old_scale)).clip(0, 0.99)
+        slopes = slopes_at(lut, stored, old_scale / LEVELS) * (old_scale / new_scale)
+        smooth = bool(np.mean(slopes > GENTLE_SLOPE) > 0.01)
+    return Recoloring(lut, change.full_scales, smooth, look.keep)
 
 
 def recolor_and_show(
-    picture: Picture, lut: Lut | None, order: Order, shift: measure.Shift | None
+    picture: Picture, how: Recoloring | None, order: Order, shift: measure.Shift | None
 ) -> Row | None:
     full_scale, mask = shift.full_scale if shift else 1.0, order.image.apply_mask
     before = thumbnail(picture, full_scale) if order.shown else None
-    amounts = mask.levels_for(picture) if mask else 1.0
-    if lut:
-        recolor(picture, lut, amounts)
+    amount = mask.levels_for(picture) if mask else None
+    if how:
+        recolor(picture, how, amount)
     if not before:
         return None
     colors = (shift.old, shift.new) if shift else (None, None)

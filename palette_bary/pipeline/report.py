@@ -46,19 +46,28 @@ def tally_of(outcomes: Iterable[Outcome], measure: Callable[[], Measure] | None)
 
 def advice(plan: Plan, tally: Tally, settings: Settings) -> Iterator[str]:
     """On a job that gave its images one palette."""
-    far, tinted = [], []
+    far, repainted, tinted = [], [], []
     for group in plan.groups:
         for image in group.images:
             outcome = tally.outcomes.get(image.number, Outcome(image.number))
             if outcome.gap > VISIBLE_GAP:
                 far.append((outcome.gap, group.name))
+            if outcome.is_repainted:
+                repainted.append((outcome.moved, group.name))
             if outcome.tints_white:
                 tinted.append(image.name)
-    if far and settings["strength"] == 1 and not settings["only"]:
-        gaps, names = zip(*sorted(far, reverse=True), strict=True)
+    is_exact = not settings["natural"]
+    if repainted and is_exact:
+        names = listed([name for _, name in sorted(repainted, reverse=True)])
         yield (
-            f"{listed(names)}: the palettes can't fully meet, by up to {gaps[0]:.0f} levels. "
-            "A map can't split a color in two, or add contrast past --max-slope"
+            f"{names}: repainted, to have as much of each color as the palette does; "
+            "--natural keeps subjects looking like themselves"
+        )
+    if far and is_exact and settings["strength"] == 1 and not settings["only"]:
+        names = listed([name for _, name in sorted(far, reverse=True)])
+        yield (
+            f"{names}: the palettes can't fully meet, by up to {max(far)[0]:.0f} levels, for lack of "
+            "colors or contrast; --natural doesn't force them to"
         )
     if tinted:
         yield f"{listed(tinted)}: a large white area is tinted; --keep white leaves it alone"

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
+import numpy as np
+
+from palette_bary.color.clipping import known_weights
 from palette_bary.color.palette import POINTS, Palette
-from palette_bary.color.sampling import SAMPLES, Pool, Share
+from palette_bary.color.sampling import SAMPLES, Pool, Share, reweighted
 from palette_bary.color.spaces import SRGB, ColorSpace
 from palette_bary.errors import FileError
 from palette_bary.files.images.picture import Picture
@@ -124,5 +127,8 @@ def joined(parts: Iterable[Part]) -> Part:
 def sample_from(part: Part) -> Sample:
     if part.blankness or not part.share:
         return Sample(None, part.blankness, part.failures)
-    palette = Palette(thin(part.share.colors, POINTS), part.full_scale)
+    colors, full_scale = part.share.colors, part.full_scale
+    palette = Palette(thin(colors, POINTS), full_scale)
+    if (weights := known_weights(colors / np.float32(full_scale))) is not None:
+        palette = Palette(thin(reweighted(colors, weights), POINTS), full_scale, palette)
     return Sample(palette, None, part.failures)

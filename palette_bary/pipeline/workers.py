@@ -21,7 +21,7 @@ from palette_bary.pipeline.cluster import connected
 from palette_bary.pipeline.groups import Image
 from palette_bary.pipeline.options import Settings
 from palette_bary.pipeline.settings import for_workers
-from palette_bary.quiet import silence_libraries
+from palette_bary.quiet import THREAD_COUNTS, silence_libraries
 
 Value = TypeVar("Value")
 Tasks = Iterable[tuple[Any, ...]]
@@ -29,7 +29,7 @@ Tasks = Iterable[tuple[Any, ...]]
 MANY_FITS = 6  # From here on, worker processes repay their start.
 BYTES_PER_PIXEL = 24  # A 16-bit image with alpha, as read, as recolored and as encoded.
 BYTES_PER_WORKER = 400 << 20
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(THREAD_COUNTS, "1")
 
 
 class Mapper(Protocol):
@@ -132,7 +132,9 @@ class Workers:
 
 
 def fit_settings_from(settings: Settings, device: Device) -> FitSettings:
-    return FitSettings(settings["effort"], settings["max_slope"], settings["seed"], device)
+    return FitSettings(
+        settings["effort"], settings["max_slope"], settings["seed"], device, settings["natural"]
+    )
 
 
 def default_count(images: Sequence[Image]) -> int:

@@ -76,7 +76,7 @@ def test_each_input_goes_to_the_image_of_its_own_name():
 
 def test_an_edit_is_copied_through_a_lut():
     def edit(image):
-        return to_bytes((image / 255) ** [0.8, 1, 1.15])
+        return to_bytes(0.08 + 0.85 * (image / 255) ** [0.8, 1, 1.15])
 
     before, other = save(photo("astronaut"), "before.png"), photo("astronaut", 2)[40:, 30:]
     file = match(before, save(edit(photo("astronaut")), "after.png"), lut="cube").files[0]
@@ -90,7 +90,7 @@ def test_twelve_bits_in_sixteen_are_matched_like_the_same_data_scaled_up(target_
         white = 2**own_target_bits - 1
         tifffile.imwrite("a.tif", np.rint(values * (2**bits - 1)).astype(np.uint16))
         tifffile.imwrite("to.tif", np.rint(photo() / 255 * white).astype(np.uint16))
-        reports.append(match("a.tif", "to.tif", lut="cube", overwrite=True))
+        reports.append(match("a.tif", "to.tif", lut="cube", smooth=False, overwrite=True))
         results.append(tifffile.imread("recolored/a.tif") / white * 255)
         applied = apply("recolored/a.tif.cube", "a.tif", output="again", overwrite=True).files[0]
         assert rms(tifffile.imread(applied.output) / white * 255, results[-1]) < 0.1

@@ -16,7 +16,7 @@ def small_set(count):
 
 
 def test_weights_count_in_a_large_set():
-    images = [photo("rocket", 10), *small_set(13), photo("astronaut", 10)]
+    images = [photo("rocket", 10), *small_set(13), photo("chelsea", 10)]
     weights = [0, *[1] * 13, 13]
     results = average_arrays(images, weights=weights, **FAST)
     expected = np.average([image.mean((0, 1)) for image in images], 0, weights)

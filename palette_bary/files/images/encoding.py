@@ -11,7 +11,7 @@ from palette_bary.files.images import trailers
 from palette_bary.files.images.formats import FORMATS, Format
 from palette_bary.files.images.picture import Metadata, Picture, on_white
 from palette_bary.files.images.reading import as_file_error
-from palette_bary.files.images.recoloring import recolor
+from palette_bary.files.images.recoloring import Recoloring, recolor
 from palette_bary.files.metadata import exif, thumbnails, xmp
 
 METADATA_NAMES = {"exif": "EXIF", "xmp": "XMP", "iptc": "IPTC", "dpi": "DPI", "comment": "comment"}
@@ -58,7 +58,7 @@ def convert(picture: Picture, kind: Format) -> None:
     picture.native = picture.palette = None
     metadata.xmp = metadata.xmp and xmp.without_gain_map(metadata.xmp)
     if not kind.can_hold("icc") and picture.space != SRGB:
-        recolor(picture, bake_conversion(picture.space))
+        recolor(picture, Recoloring(bake_conversion(picture.space)))
         notes.append(f"converted to sRGB, because {label} is written without a profile")
     elif (
         not metadata.icc

@@ -14,7 +14,7 @@ from tests.helpers import load, needs, photo, rms, save
 @needs("ffmpeg")
 @pytest.mark.parametrize(("kind", "limit"), [("cube", 2), ("hald", 3)])
 def test_ffmpeg_and_apply_reproduce_our_output(trio, kind, limit):
-    file = average(trio, lut=kind).files[0]
+    file = average(trio, lut=kind, smooth=False).files[0]
     graph = (
         ["-vf", f"lut3d={file.lut}"] if kind == "cube" else ["-i", file.lut, "-lavfi", "haldclut"]
     )

@@ -1,0 +1,45 @@
+"""Cuts a frame into tiles that overlap, so that it can be filtered in little memory."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+SIDE = 384  # A multiple of every band's spacing, so that the tiles' pyramids line up.
+PATCH, PATCHES_A_SIDE = 64, 5
+
+Window = tuple[slice, slice]
+
+
+class Tiling(NamedTuple):
+    place: Window
+    padded: Window  # With its margin.
+    inside: Window  # The place within the padded tile.
+
+
+def tilings(shape: Sequence[int], margin: int) -> Iterator[Tiling]:
+    """In reading order."""
+
+    def spans(size: int) -> Iterator[tuple[slice, slice, slice]]:
+        for start in range(0, size, SIDE):
+            end, first = min(size, start + SIDE), max(0, start - margin)
+            padded = slice(first, min(size, end + margin))
+            yield slice(start, end), padded, slice(start - first, end - first)
+
+    for rows in spans(shape[0]):
+        for columns in spans(shape[1]):
+            yield Tiling(*zip(rows, columns, strict=True))
+
+
+def shrunk(window: Window, factor: int) -> Window:
+    rows, columns = (slice(span.start // factor, -(-span.stop // factor)) for span in window)
+    return rows, columns
+
+
+def patches(shape: Sequence[int]) -> list[Window]:
+    """A few small windows from across a frame."""
+    tops, lefts = (
+        np.linspace(0, max(0, size - PATCH), min(PATCHES_A_SIDE, -(-size // PATCH))).astype(int)
+        for size in shape[:2]
+    )
+    return [np.s_[top : top + PATCH, left : left + PATCH] for top in tops for left in lefts]

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+from palette_bary import average, average_arrays, match, match_arrays
+from tests.helpers import FAST, graded_set, load, photo, rms, save_all, to_bytes
+
+NATURAL = {"natural": True, **FAST}
+
+
+def framings():
+    """A wide shot, a close-up of the face, and one of the suit."""
+    scene = to_bytes(0.06 + 0.8 * photo("astronaut", 1) / 255)
+    return [scene[::2, ::2], scene[:330, 100:400], scene[130:, :400]]
+
+
+def with_casts(images):
+    gains = np.random.default_rng(0).normal(0, 0.06, (len(images), 3))
+    gains = 1 + gains - gains.mean(0)
+    return [to_bytes(image / 255 * gain) for image, gain in zip(images, gains, strict=True)]
+
+
+def worst(results, truths):
+    return max(map(rms, results, truths))
+
+
+def test_framings_keep_their_subjects_and_lose_their_casts():
+    truths = framings()
+    shots = with_casts(truths)
+    assert worst(average_arrays(shots, **FAST), truths) > 15 and worst(shots, truths) > 9
+    assert worst(average_arrays(shots, **NATURAL), truths) < 4
+    assert worst(match_arrays(shots, truths[:1], **NATURAL), truths) < 6
+
+
+def test_gray_framings_do_too():
+    truths = [image[..., 1:2] for image in framings()]
+    shots = [
+        to_bytes(image / 255 * gain) for image, gain in zip(truths, (1, 1.1, 0.9), strict=True)
+    ]
+    results = average_arrays(shots, **NATURAL)
+    assert results[0].shape == truths[0].shape and worst(results, truths) < worst(shots, truths) / 2
+
+
+def test_any_grade_is_undone_where_the_amounts_are_the_same():
+    truth, copies = graded_set(4, shrink=2)
+    assert rms(average_arrays(copies, natural=True), truth) < 1.6
+
+
+def test_copies_and_weight_zero_change_nothing():
+    assert (np.array(average_arrays([photo()] * 2, **NATURAL)) == photo()).all()
+    assert (
+        average_arrays([photo(), photo("rocket")], weights=[1, 0], **NATURAL)[0] == photo()
+    ).all()
+
+
+def test_a_night_stays_dark_among_unlike_photos():
+    images = [photo(name) for name in ("rocket", "astronaut", "coffee")]
+    exact, natural = (average_arrays(images, natural=on, **FAST)[0] for on in (False, True))
+    assert natural.mean() - images[0].mean() < (exact.mean() - images[0].mean()) / 2
+    assert rms(natural, images[0]) > 10
+
+
+def test_a_blown_sky_stays_white_in_a_frame_that_is_darkened():
+    scene = photo("astronaut", 2) / 255
+    bright = np.pad(to_bytes(1.25 * scene), ((90, 0), (0, 0), (0, 0)), constant_values=255)
+    result, _ = average_arrays([bright, to_bytes(0.95 * scene[:200])], **NATURAL)
+    assert result[:80].mean() > 243 and result[90:].mean() < bright[90:].mean() - 8
+
+
+def test_saved_palettes_and_the_summary():
+    truths = framings()
+    paths = save_all(with_casts(truths))
+    assert "--natural" in (warning := average(paths, no_images=True, **FAST).warnings[0])
+    assert "1.png" in warning and "max-slope" not in warning
+    report = average(paths, save_palette="look.png", **NATURAL)
+    assert report.agreement.after < report.agreement.before / 4 and not report.warnings
+    matched = match(paths, "look.png", output="matched", **NATURAL)
+    assert worst([load(file.output) for file in matched.files], truths) < 6
+
+
+def test_a_plain_grade_is_not_called_repainting():
+    assert not average(save_all(graded_set(3)[1]), no_images=True, **FAST).warnings
+
+
+@pytest.mark.parametrize("by_folder", [False, True])
+def test_large_sets_and_folders(by_folder):
+    truths = framings() if by_folder else framings() * 5
+    shots = with_casts(truths)
+    for number, shot in enumerate(shots):
+        save_all(np.array_split(shot, 2) if by_folder else [shot], f"in/{number}")
+    files = average("in", recursive=True, by_folder=by_folder, jobs=1, **NATURAL).files
+    results = [load(file.output) for file in files]
+    if by_folder:
+        results = [np.vstack(halves) for halves in zip(results[::2], results[1::2], strict=True)]
+    errors = [np.mean([*map(rms, side, truths)]) for side in (shots, results)]
+    assert errors[1] < errors[0] / 2.5
