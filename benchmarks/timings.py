@@ -9,7 +9,7 @@ import palette_bary
 from benchmarks.measuring import PRODUCT, print_row, run_once
 from benchmarks.photo_sets import make_set
 
-JOBS = ("average", "match", "deflicker", "apply", "inspect")
+JOBS = ("average", "match", "harmonize", "deflicker", "apply", "inspect")
 SMALL, LARGE = 640, 4000
 CASES = [
     (count, width, suffix)
@@ -17,7 +17,7 @@ CASES = [
     for width in (SMALL, LARGE)
     for suffix in ("jpg", "png", "tif")
 ]
-MANY = [(100, SMALL, "jpg"), (1000, SMALL, "jpg")]
+MANY = [(100, SMALL, "jpg")]
 
 
 def time_job(job: str, folder: Path, look: Path, scratch: Path) -> str:
@@ -49,7 +49,7 @@ def main() -> None:
                 frames = count > 2 and make_set(
                     Path(scratch, "frames"), count, width, suffix, one_scene=True
                 )
-                folders = (frames if job == "deflicker" else shoot for job in JOBS)
+                folders = (frames if job in ("harmonize", "deflicker") else shoot for job in JOBS)
                 cells = [
                     time_job(job, folder, look, Path(scratch)) if folder else ""
                     for job, folder in zip(JOBS, folders, strict=True)

@@ -1,4 +1,4 @@
-"""Makes inputs for the recipes: `python make_inputs.py frames|slides|edit FOLDER`."""
+"""Makes inputs for the recipes: `python make_inputs.py frames|panorama|slides|edit FOLDER`."""
 
 import sys
 from pathlib import Path
@@ -14,6 +14,13 @@ def frames(rng: np.random.Generator) -> list[Image.Image]:
     scene = np.asarray(Image.open(HERE / "rocket.jpg").reduce(2))
     gains = np.linspace(1, [0.7, 0.55, 0.6], 12) * np.exp(rng.normal(0, 0.06, (12, 1)))
     return [Image.fromarray((scene * gain).clip(0, 255).astype(np.uint8)) for gain in gains]
+
+
+def panorama(rng: np.random.Generator) -> list[Image.Image]:
+    """Three overlapping frames, each with its own exposure and white balance."""
+    scene = np.asarray(Image.open(HERE / "photos/coffee.jpg"))
+    views = (scene[:, left : left + 300] * rng.uniform(0.7, 1, 3) for left in (0, 150, 300))
+    return [Image.fromarray(view.astype(np.uint8)) for view in views]
 
 
 def slides(rng: np.random.Generator) -> list[Image.Image]:
@@ -36,6 +43,7 @@ if __name__ == "__main__":
     if kind == "edit":
         images = edit().items()
     else:
-        images = enumerate({"frames": frames, "slides": slides}[kind](np.random.default_rng(0)))
+        make = {"frames": frames, "panorama": panorama, "slides": slides}[kind]
+        images = enumerate(make(np.random.default_rng(0)))
     for name, image in images:
         image.save(folder / f"{name}.png")

@@ -9,9 +9,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from palette_bary.errors import DivergenceError, FileError, PaletteBaryError, UsageError
     from palette_bary.jobs.apply import apply
-    from palette_bary.jobs.arrays import average_arrays, deflicker_arrays, match_arrays
+    from palette_bary.jobs.arrays import (
+        average_arrays,
+        deflicker_arrays,
+        harmonize_arrays,
+        match_arrays,
+    )
     from palette_bary.jobs.average import average
     from palette_bary.jobs.deflicker import deflicker
+    from palette_bary.jobs.harmonize import harmonize
     from palette_bary.jobs.inspect import inspect
     from palette_bary.jobs.match import match
     from palette_bary.pipeline.results import Agreement, FileResult, Report
@@ -24,14 +30,15 @@ __version__ = "0.1.0"
 __all__ = [
     "Agreement", "Anchor", "Barycenter", "DefaultMethod", "DivergenceError", "FileError",
     "FileResult", "PaletteBaryError", "PaperMethod", "Report", "Solver", "UsageError", "apply",
-    "average", "average_arrays", "barycenter", "deflicker", "deflicker_arrays", "inspect", "match",
-    "match_arrays", "transport_to",
+    "average", "average_arrays", "barycenter", "deflicker", "deflicker_arrays", "harmonize",
+    "harmonize_arrays", "inspect", "match", "match_arrays", "transport_to",
 ]  # fmt: skip
 
 _MODULES = {
     "errors": ("DivergenceError", "FileError", "PaletteBaryError", "UsageError"),
     "jobs.apply": ("apply",),
-    "jobs.arrays": ("average_arrays", "deflicker_arrays", "match_arrays"),
+    "jobs.arrays": ("average_arrays", "deflicker_arrays", "harmonize_arrays", "match_arrays"),
+    "jobs.harmonize": ("harmonize",),
     "jobs.average": ("average",),
     "jobs.deflicker": ("deflicker",),
     "jobs.inspect": ("inspect",),

@@ -14,6 +14,7 @@ from tests.helpers import ROOT, needs
         ("consistent_shoot.sh", "shoot/coffee.jpg"),
         ("saved_look.sh", "later/rocket.jpg"),
         ("copy_an_edit.sh", "edited/coffee.jpg"),
+        ("panorama.sh", "even/2.png"),
         ("time_lapse.sh", "steady/11.png"),
         ("stain_normalization.sh", "normalized/2.png"),
         pytest.param("lut_to_video.sh", "video/graded.mp4", marks=needs("ffmpeg")),

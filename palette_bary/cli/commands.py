@@ -11,6 +11,7 @@ from palette_bary.pipeline.options import (
     ApplyOptions,
     AverageOptions,
     DeflickerOptions,
+    HarmonizeOptions,
     InspectOptions,
     MatchOptions,
 )
@@ -73,10 +74,29 @@ def match(
     run("match", inputs, to, **options)
 
 
+@app.command(cls=Command, epilog=epilog("harmonize panorama/ --to panorama/3.jpg"))
+@takes(HarmonizeOptions)
+def harmonize(
+    inputs: InputList,
+    to: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--to",
+            metavar="REFERENCE",
+            help="An image to hold still, whether it is among the inputs or not.",
+            rich_help_panel="Look",
+        ),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Give the same things the same color in every image that shows them."""
+    run("harmonize", inputs, to or None, **options)
+
+
 @app.command(cls=Command, epilog=epilog("deflicker frames/ --window 21 -o steady"))
 @takes(DeflickerOptions)
 def deflicker(inputs: InputList, **options: Any) -> None:
-    """Give each frame its neighbors' average palette."""
+    """Remove flicker from a sequence, and keep its slow changes."""
     run("deflicker", inputs, **options)
 
 

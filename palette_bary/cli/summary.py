@@ -16,6 +16,7 @@ MEASURES = {
     "average": "Palette spread",
     "inspect": "Palette spread",
     "match": "Distance to the target",
+    "harmonize": "Gap on shared spots",
     "deflicker": "Frame-to-frame change",
 }
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from palette_bary.color.arrays import ColorMap, Colors
+from palette_bary.color.shading import Shading
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,9 +14,11 @@ class FittedMap:
         colors: The colors that it was fitted on.
         is_local: Whether it is only sound near those colors.
         full_scales: What white stands for in the data before the map, and after it.
+        shading: A change across the frame, which comes before the function.
     """
 
     function: ColorMap
     colors: Colors
     is_local: bool = False
     full_scales: tuple[float, float] = (1.0, 1.0)
+    shading: Shading | None = None

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS, Colors, blend, smoothstep
 from palette_bary.color.lut import Lut, grid
+from palette_bary.color.shading import Shading
 from palette_bary.color.spaces import encode, linearize
 
 # A color is kept when every channel is past the first level, and free when one is past the second.
@@ -59,6 +60,12 @@ class Look:
         if self.keep:
             return blend(old, new, self.strength * free_share(old, self.keep)[..., None])
         return new if self.strength == 1 else blend(old, new, self.strength)
+
+    def applied_across(self, shading: Shading | None) -> Shading | None:
+        """A shading is a change of tone alone."""
+        if shading is None or self.only == "color":
+            return None
+        return shading * np.float32(self.strength)
 
     def applied_to(self, lut: Lut) -> Lut:
         """A finished LUT at this strength."""

@@ -1,4 +1,4 @@
-"""Gives each frame the average palette of its neighbors, by following the links between them."""
+"""Gives what each frame shows the colors that it has in the frames around it."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,83 +8,149 @@ from typing import NamedTuple
 import numpy as np
 
 from palette_bary.color.arrays import Colors
-from palette_bary.color.fitted_map import FittedMap
-from palette_bary.color.palette import Palette
-from palette_bary.color.slopes import slopes_at
+from palette_bary.color.palette import is_gray
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.links import NODES, Link, Shift
+from palette_bary.fitting.shared import grades, links
+from palette_bary.fitting.shared.grades import NO_GRADE, SHADING, TERMS, Grade, Matrix
+from palette_bary.fitting.shared.spots import Spots, grade_onto, with_same_mean
+from palette_bary.fitting.shared.views import Sampler, View
+
+SAME_SHOT = 0.5  # Frames whose layouts match less than this are on two sides of a cut.
+LEAST_OVERLAP = 0.45
+SPOTS = 400
+END_WEIGHT = 0.65  # With hard ends, a frame's flicker would make a step as it enters and leaves.
+STIFFNESS = grades.stiffness(falloff=0.02, unevenness=0.02)
 
 
-class Correction(NamedTuple):
-    """The moves at NODES that steady frame `number`, with white at `full_scale`."""
+class Frame(NamedTuple):
+    """`motion` takes places in the usable frame before to this one's. It is None at a cut."""
 
     number: int
-    moves: Colors
-    full_scale: float
+    view: View
+    motion: Matrix | None
 
 
-def corrections(links: Iterable[Link], window: int) -> Iterator[Correction]:
-    """One for each link, in order. No window reaches across a cut."""
+class Window(NamedTuple):
+    frames: Sequence[Frame]
+    place: int  # Of the frame that it is for.
+
+    @property
+    def number(self) -> int:
+        return self.frames[self.place].number
+
+
+def register(number: int, before: View | None, view: View) -> Frame:
+    """The camera either moved with the features, or stood still while something else did."""
+    if before is None or is_gray(before.colors) != is_gray(view.colors):
+        return Frame(number, view, None)
+    motions = [links.IDENTITY]
+    if matches := links.matches_between(before, view):
+        motions += [motion for motion in links.flat_motion(matches)[:1] if motion is not None]
+    samplers, full_scale = (Sampler(before), Sampler(view)), max(before.full_scale, view.full_scale)
+    scores = [links.layout_match(links.spots_under(own, *samplers), full_scale) for own in motions]
+    best = max(scores)
+    return Frame(number, view, motions[scores.index(best)] if best > SAME_SHOT else None)
+
+
+def windows_over(frames: Iterable[Frame], size: int) -> Iterator[Window]:
+    """One for each frame, in order. No window reaches across a cut."""
     cuts_passed = 0
 
-    def shot_of(link: Link) -> int:
+    def shot_of(frame: Frame) -> int:
         nonlocal cuts_passed
-        cuts_passed += link.shifts is None
+        cuts_passed += frame.motion is None
         return cuts_passed
 
-    for _, shot in groupby(links, shot_of):
-        yield from corrections_within(shot, window)
+    for _, shot in groupby(frames, shot_of):
+        yield from windows_within(shot, size)
 
 
-def corrections_within(shot: Iterable[Link], window: int) -> Iterator[Correction]:
+def windows_within(shot: Iterable[Frame], size: int) -> Iterator[Window]:
     """Each frame is in the middle of its window, except near the ends, where it stays full."""
-    held: deque[Link] = deque(maxlen=window)
-    frames_after_middle = (window - 1) // 2
-    waiting = 0  # How many of the last frames have no correction yet.
-    for link in shot:
-        held.append(link)
+    held: deque[Frame] = deque(maxlen=size)
+    frames_after_middle = (size - 1) // 2
+    waiting = 0  # How many of the last frames have no window yet.
+    for frame in shot:
+        held.append(frame)
         waiting += 1
-        while len(held) == window and waiting > frames_after_middle:
-            yield correction_at(held, window - waiting)
+        while len(held) == size and waiting > frames_after_middle:
+            yield Window(list(held), size - waiting)
             waiting -= 1
     for place in range(len(held) - waiting, len(held)):
-        yield correction_at(held, place)
+        yield Window(list(held), place)
 
 
-def correction_at(links: Sequence[Link], place: int) -> Correction:
-    """Follow the links from one frame to each of the others, and average where its colors land."""
-    own = links[place]
-    full_scale = max(link.full_scale for link in links)
-    # These weights read a straight-line fit at this frame. A plain mean would drag the end frames.
-    times = np.array([link.number - own.number for link in links], float)
-    weights = np.linalg.pinv(np.stack([np.ones_like(times), times], 1))[0].astype(np.float32)
-    start = NODES * np.float32(full_scale)
-    total = np.zeros_like(start)
-
-    colors = start
-    for later in range(place + 1, len(links)):
-        forth, _ = shifts_of(links[later])
-        colors = forth(colors)
-        total += weights[later] * (colors - start)
-    colors = start
-    for earlier in reversed(range(place)):
-        _, back = shifts_of(links[earlier + 1])
-        colors = back(colors)
-        total += weights[earlier] * (colors - start)
-    return Correction(own.number, total / np.float32(full_scale), full_scale)
+def trend_weights(window: Window) -> Matrix:
+    """Weights that read a straight-line fit at the window's frame. A mean would drag the ends."""
+    times = np.array([frame.number - window.number for frame in window.frames], float)
+    is_end = (np.abs(times) == np.abs(times).max()) & (np.abs(times) > 2)
+    roots = np.sqrt(np.where(is_end, END_WEIGHT, 1))
+    return np.linalg.pinv(np.stack([roots, roots * times], 1))[0] * roots
 
 
-def shifts_of(link: Link) -> tuple[Shift, Shift]:
-    assert link.shifts, "only a shot's first link is a cut"
-    return link.shifts
+def fit_in_time(window: Window, max_slope: float) -> Fit:
+    """The weighted mean of the grades that take the frame to each of the others."""
+    full_scale = max(frame.view.full_scale for frame in window.frames)
+    view = window.frames[window.place].view
+    colors = view.colors * np.float32(view.full_scale / full_scale)
+    places, radius = links.grid_over(view, SPOTS)
+    spots, is_known = Sampler(view).colors_at(places, np.full(len(places), radius))
+    spots, places = spots[is_known] / np.float32(full_scale), places[is_known]
+
+    weights, amounts, moves = trend_weights(window), np.zeros(TERMS), np.zeros(3)
+    for direction in (1, -1):
+        for place, grade in grades_toward(window, direction, colors, full_scale):
+            amounts += weights[place] * grade.amounts
+            moves += weights[place] * (grade.at(spots, places) - spots).sum(0)
+    # A shading comes before the curves, so the mean grade isn't quite the mean of the results.
+    missing = moves - (Grade(amounts).at(spots, places) - spots).sum(0)
+    grade = Grade(amounts).brightened(missing / (spots.sum(0) + 1e-3))
+    return grades.fit_of(grade, colors, full_scale, max_slope)
 
 
-def fit_in_time(correction: Correction, palette: Palette, max_slope: float) -> Fit:
-    if not correction.moves.any():
-        return Fit()
-    shift, colors = Shift(correction.moves), palette.scaled(correction.full_scale)
-    # Each link keeps the limit on the slope, but a chain of them might not.
-    slope = slopes_at(shift, colors[::32]).max()
-    if slope > max_slope:
-        shift = Shift(correction.moves * np.float32((max_slope - 1) / (slope - 1)))
-    return Fit(FittedMap(shift, colors, full_scales=(correction.full_scale,) * 2))
+def grades_toward(
+    window: Window, direction: int, colors: Colors, full_scale: float
+) -> Iterator[tuple[int, Grade]]:
+    """From the window's frame to each one on one side of it.
+
+    Only the motions are chained. The colors are compared directly, so their errors don't add up,
+    until the camera has moved too far; then the last frame that was reached takes over.
+    """
+    frames = window.frames
+    base = last = Sampler(frames[window.place].view)
+    to_base = to_last = NO_GRADE
+    motion, first_count = links.IDENTITY, 0
+    for place in range(window.place + direction, len(frames) if direction > 0 else -1, direction):
+        step = frames[place if direction > 0 else place + 1].motion
+        assert step is not None, "only a shot's first frame is a cut"
+        step = step if direction > 0 else np.linalg.inv(step)
+        other, motion = Sampler(frames[place].view), step @ motion
+        spots = links.spots_under(motion, base, other, SPOTS)
+        first_count = first_count or spots.colors.shape[1]
+        enough = max(links.FEWEST_SPOTS, LEAST_OVERLAP * first_count)
+        grade, match = compared(spots.scaled(full_scale), enough)
+        if match < SAME_SHOT and base is not last:
+            base, to_base, motion = last, to_last, step
+            spots = links.spots_under(motion, base, other, SPOTS)
+            grade, _ = compared(spots.scaled(full_scale), links.FEWEST_SPOTS)
+        last, to_last = other, chained(to_base, grade, colors)
+        yield place, to_last
+
+
+def compared(spots: Spots, enough: float) -> tuple[Grade, float]:
+    """The grade from one frame to the other, and how well their layouts match."""
+    if spots.colors.shape[1] < enough:
+        return NO_GRADE, 0.0
+    grade, match = grade_onto(spots, STIFFNESS, rounds=2)
+    return with_same_mean(grade, spots), match
+
+
+def chained(first: Grade, second: Grade, colors: Colors) -> Grade:
+    """One grade that does what the two do in turn."""
+    if first is NO_GRADE:
+        return second
+    both, few = first.amounts + second.amounts, colors[::8]
+    rows = NO_GRADE.jacobian(few, np.zeros((len(few), 2), np.float32)).reshape(-1, TERMS)
+    rows[:, SHADING] = 0
+    missing = (second(first(few)) - Grade(both)(few)).ravel()
+    return Grade(both + np.linalg.solve(rows.T @ rows + 1e-5 * STIFFNESS, rows.T @ missing))

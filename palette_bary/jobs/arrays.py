@@ -19,6 +19,7 @@ from palette_bary.jobs.match import run_match
 from palette_bary.pipeline.options import (
     AverageArrayOptions,
     DeflickerArrayOptions,
+    HarmonizeArrayOptions,
     MatchArrayOptions,
 )
 from palette_bary.pipeline.plan import plan_arrays
@@ -47,10 +48,23 @@ def match_arrays(
 def deflicker_arrays(
     frames: Sequence[ArrayLike], **options: Unpack[DeflickerArrayOptions]
 ) -> list[Pixels]:
-    """New frames, each with the average palette of its neighbors in time."""
+    """New frames, in which things have the average of their colors in the frames around."""
     settings = settings_from(options, DeflickerArrayOptions)
     plan = plan_arrays(checked(frames), settings)
     return results_of(run_deflicker(plan, settings), frames)
+
+
+def harmonize_arrays(
+    images: Sequence[ArrayLike],
+    to: Sequence[ArrayLike] | None = None,
+    **options: Unpack[HarmonizeArrayOptions],
+) -> list[Pixels]:
+    """New images in which the same things have the same color: as in the list `to`, if given."""
+    from palette_bary.jobs.harmonize import run_harmonize  # Only this job waits for SciPy.
+
+    settings = settings_from(options, HarmonizeArrayOptions)
+    plan = plan_arrays(checked(images), settings, references=[] if to is None else checked(to))
+    return results_of(run_harmonize(plan, settings), images)
 
 
 def checked(images: Sequence[ArrayLike]) -> list[Pixels]:

@@ -1,4 +1,4 @@
-"""`deflicker`: give each frame the average palette of its neighbors in time."""
+"""`deflicker`: give what each frame shows the colors that it has in the frames around it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -6,15 +6,14 @@ from itertools import chain, pairwise
 from typing import Unpack
 
 from palette_bary.color.agreement import Jumps
+from palette_bary.fitting.devices import Device
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.in_time import Correction, corrections, fit_in_time
-from palette_bary.fitting.links import Link, fit_link
+from palette_bary.fitting.in_time import Frame, Window, fit_in_time, register, windows_over
 from palette_bary.pipeline.checks import require_good_headers
 from palette_bary.pipeline.closing import close
 from palette_bary.pipeline.groups import Group
 from palette_bary.pipeline.measure import Outcome
 from palette_bary.pipeline.options import FEWEST_FRAMES, DeflickerOptions, Inputs, Settings
-from palette_bary.pipeline.pixels import read_frame
 from palette_bary.pipeline.plan import Plan, plan_files
 from palette_bary.pipeline.recolor import orders_for
 from palette_bary.pipeline.render import Order, Treatment, render
@@ -22,6 +21,7 @@ from palette_bary.pipeline.report import Tally, tally_of
 from palette_bary.pipeline.results import Report
 from palette_bary.pipeline.sample import sample_alone
 from palette_bary.pipeline.settings import settings_from
+from palette_bary.pipeline.views import FOR_FRAMES, read_view
 from palette_bary.pipeline.workers import Workers
 from palette_bary.wording import listed
 
@@ -44,53 +44,51 @@ def run_deflicker(plan: Plan, settings: Settings) -> Tally:
     require_good_headers("deflicker needs at least {} usable images", FEWEST_FRAMES, plan.groups)
     if not plan.has_work:
         return Tally()
-    warnings: list[str] = []
-    with Workers(plan.images, settings, fits=len(plan.groups)) as workers:
+    cuts: list[int] = []
+    with Workers(plan.images, settings, len(plan.groups), with_torch=False) as workers:
         workers.tell("Recoloring", 0, len(plan.pending))
-        links = noting_cuts(links_between(plan, workers), plan, warnings)
-        steadying = for_every_frame(corrections(links, settings["window"]), len(plan.groups))
+        frames = noting_cuts(registered_frames(plan, workers), cuts)
+        windows = for_every_frame(windows_over(frames, settings["window"]), len(plan.groups))
         tasks = (
-            (group, order, correction, workers.settings)
-            for group, correction in zip(plan.groups, steadying, strict=True)
+            (group, order, window, workers.settings)
+            for group, window in zip(plan.groups, windows, strict=True)
             for order in orders_for(group, plan)
         )
         outcomes = workers.map(correct_frame, tasks)
         tally = tally_of(workers.tracked("Recoloring", outcomes, len(plan.pending)), Jumps)
-    return replace(tally, device=workers.device, warnings=warnings)
+    names = listed([plan.groups[number].name.name for number in cuts], 5)
+    warning = f"the scene changes at {names}; each side is smoothed on its own"
+    return replace(tally, device=Device(), warnings=[warning] if cuts else [], is_sequence=True)
 
 
-def links_between(plan: Plan, workers: Workers) -> Iterator[Link]:
-    """From each usable frame to the next one."""
-    frames = workers.map(read_frame, ((image, workers.settings) for image in plan.images))
-    settings = workers.fit_settings()
-    neighbors = pairwise(chain([None], filter(None, frames)))
-    return workers.map(fit_link, ((before, frame, settings) for before, frame in neighbors))
+def registered_frames(plan: Plan, workers: Workers) -> Iterator[Frame]:
+    """Blank and unreadable frames are passed over here, and reported when they are recolored."""
+    detail = FOR_FRAMES[workers.settings["effort"]]
+    viewed = workers.map(read_view, ((image, detail, workers.settings) for image in plan.images))
+    usable = ((number, own.view) for number, own in enumerate(viewed) if own.view)
+    neighbors = pairwise(chain([(-1, None)], usable))
+    return workers.map(
+        register, ((number, before, view) for (_, before), (number, view) in neighbors)
+    )
 
 
-def noting_cuts(links: Iterable[Link], plan: Plan, warnings: list[str]) -> Iterator[Link]:
-    cuts = []
-    for count, link in enumerate(links):
-        if count and not link.shifts:
-            cuts.append(plan.groups[link.number].name.name)
-        warnings += [note for note in link.notes if note not in warnings]
-        yield link
-    if cuts:
-        warnings.append(f"the scene changes at {listed(cuts, 5)}; each side is smoothed on its own")
+def noting_cuts(frames: Iterable[Frame], cuts: list[int]) -> Iterator[Frame]:
+    for count, frame in enumerate(frames):
+        if count and frame.motion is None:
+            cuts.append(frame.number)
+        yield frame
 
 
-def for_every_frame(known: Iterable[Correction], count: int) -> Iterator[Correction | None]:
+def for_every_frame(windows: Iterable[Window], count: int) -> Iterator[Window | None]:
     passed = 0
-    for correction in known:
-        yield from [None] * (correction.number - passed)
-        yield correction
-        passed = correction.number + 1
+    for window in windows:
+        yield from [None] * (window.number - passed)
+        yield window
+        passed = window.number + 1
     yield from [None] * (count - passed)
 
 
-def correct_frame(
-    group: Group, order: Order, correction: Correction | None, settings: Settings
-) -> Outcome:
-    sample, fit = sample_alone(group, settings), Fit()
-    if correction and sample.palette:
-        fit = fit_in_time(correction, sample.palette, settings["max_slope"])
+def correct_frame(group: Group, order: Order, window: Window | None, settings: Settings) -> Outcome:
+    sample = sample_alone(group, settings)
+    fit = fit_in_time(window, settings["max_slope"]) if window and sample.palette else Fit()
     return render(order, Treatment(sample, fit, speaks_for=sample.palette), settings)

@@ -2,6 +2,11 @@
 
 from contextlib import suppress
 
+import numpy as np
+
+from palette_bary.color.arrays import Pixels
+from palette_bary.files.images.encoding import encode
+from palette_bary.files.images.picture import Picture
 from palette_bary.pipeline import preview
 from palette_bary.pipeline.options import Settings
 from palette_bary.pipeline.plan import Plan
@@ -11,12 +16,24 @@ from palette_bary.pipeline.settings import as_reported
 
 
 def close(command: str, plan: Plan, tally: Tally, settings: Settings, option_set: type) -> Report:
-    rows = [outcome.row for _, outcome in sorted(tally.outcomes.items()) if outcome.row]
-    if plan.preview and rows:
-        center = tally.palette.scaled() if tally.palette else None
-        plan.preview.write(preview.sheet(rows, center, len(plan.images)))
+    if plan.preview and (page := preview_of(plan, tally)) is not None:
+        plan.preview.write(encode(Picture("png", [page])))
     # A run that was writing one of these when ours began has long since renamed it.
     for partial in () if plan.dry_run else plan.leftovers:
         with suppress(OSError):
             partial.unlink()
     return report_of(command, plan, tally, as_reported(settings, option_set))
+
+
+def preview_of(plan: Plan, tally: Tally) -> Pixels | None:
+    outcomes = [outcome for _, outcome in sorted(tally.outcomes.items())]
+    if not (rows := [outcome.row for outcome in outcomes if outcome.row]):
+        return None
+    sheet = preview.sheet(rows, tally.palette.scaled() if tally.palette else None, len(plan.images))
+    means = {outcome.number: outcome.means for outcome in outcomes if outcome.means is not None}
+    if not tally.is_sequence or len(means) < 2:
+        return np.asarray(sheet)
+    from palette_bary.pipeline.timeline import timeline  # Pillow's fonts are slow to load.
+
+    plots = timeline(list(means), np.array(list(means.values())), sheet.width)
+    return np.vstack([np.asarray(plots), np.asarray(sheet)])

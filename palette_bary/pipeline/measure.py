@@ -45,6 +45,7 @@ class Outcome:
 
     Attributes:
         moved: The RMS change of its colors, in levels.
+        means: Its mean color before and after, (2, 3), in the data's own units.
         gap: How far its palette ends from the goal, in levels.
         is_repainted: Whether its colors moved in a way that no plain grade explains.
         row: Its part of the preview.
@@ -58,6 +59,7 @@ class Outcome:
     moved: float = 0.0
     swatches: tuple[str, ...] = ()
     new_swatches: tuple[str, ...] = ()
+    means: Colors | None = None
     tints_white: bool = False
     change: Change | None = None
     gap: float = 0.0
@@ -100,6 +102,7 @@ def outcome_of(number: int, shift: Shift | None, fit: Fit) -> Outcome:
         moved=round(float(np.sqrt(moves.mean())) * LEVELS, 2),
         swatches=swatches(shift.old),
         new_swatches=swatches(shift.new),
+        means=np.stack([shift.old.mean(0), shift.new.mean(0)]) * np.float32(shift.full_scale),
         tints_white=bool(tints_white),
     )
 

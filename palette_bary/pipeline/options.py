@@ -248,7 +248,7 @@ class SharedPaletteOptions(MatchArrayOptions, RecolorOptions, total=False):
     ]
 
 
-class AverageArrayOptions(MatchArrayOptions, total=False):
+class HarmonizeArrayOptions(FitOptions, total=False):
     weights: Annotated[
         Sequence[float] | None,
         Option(
@@ -268,11 +268,19 @@ class DeflickerArrayOptions(FitOptions, total=False):
         Option(
             15,
             "Look",
-            "How many frames each palette is averaged over.",
+            "How many frames each color is averaged over.",
             "N",
             between(FEWEST_FRAMES, LARGEST_WINDOW),
         ),
     ]
+
+
+class AverageArrayOptions(HarmonizeArrayOptions, MatchArrayOptions, total=False):
+    pass
+
+
+class HarmonizeOptions(HarmonizeArrayOptions, RecolorOptions, total=False):
+    pass
 
 
 class AverageOptions(AverageArrayOptions, SharedPaletteOptions, total=False):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color import scene, spaces
+from palette_bary.color import spaces
 from palette_bary.color.arrays import Colors, Pixels, from_unit, to_unit, white_of
 from palette_bary.color.blankness import is_blank
 from palette_bary.color.look import free_share
@@ -13,7 +13,6 @@ from palette_bary.color.sampling import PixelWeights, Share, pick_pixels, reweig
 from palette_bary.color.scales import full_scale_of
 from palette_bary.errors import FileError
 from palette_bary.files.images.picture import Picture
-from palette_bary.fitting.links import Frame
 from palette_bary.pipeline.groups import Image
 from palette_bary.pipeline.options import Settings
 
@@ -102,23 +101,3 @@ def read_colors(weighed: Weighed, count: int, settings: Settings) -> Reading:
     middle = frames[len(frames) // 2]
     blank = is_blank(share.colors / np.float32(full_scale), middle, weighed.weights_in(middle))
     return Reading(share, full_scale, "it has only one color" if blank else None)
-
-
-def read_frame(image: Image, settings: Settings) -> Frame | None:
-    """None for a frame that can't be used. The reason is reported when it is recolored."""
-    try:
-        weighed = load(image)
-    except FileError:
-        return None
-    picture, frame = weighed.picture, weighed.picture.frames[0]
-    # The lattice is laid over the frame as it is displayed.
-    grids = np.broadcast_arrays(*np.indices(frame.shape[:2], sparse=True))
-    places = tuple(scene.lattice(picture.upright(numbers)) for numbers in grids)
-    colors, full_scale = working_colors(picture, frame[places]), full_scale_in(picture)
-    scaled, pixel_weights = colors / np.float32(full_scale), weighed.weights_in(frame)
-    weights = free_share(scaled, settings["keep"])
-    if pixel_weights:
-        weights *= pixel_weights(places) / weighed.full_weight
-    if not weights.any() or is_blank(scaled[weights > 0], frame, pixel_weights):
-        return None
-    return Frame(image.number, colors, weights, full_scale)

@@ -11,7 +11,6 @@ from PIL import Image
 
 from palette_bary.color.arrays import Colors, from_unit, to_unit
 from palette_bary.color.palette import swatches
-from palette_bary.files.images import png
 from palette_bary.files.images.picture import Picture
 
 MOST_ROWS = 8
@@ -85,7 +84,7 @@ def photo(image: Image.Image, colors: Colors | None) -> Image.Image:
     return panel
 
 
-def sheet(rows: Sequence[Row], center: Colors | None, total: int) -> bytes:
+def sheet(rows: Sequence[Row], center: Colors | None, total: int) -> Image.Image:
     from PIL import ImageDraw, ImageFont
 
     nothing = np.empty((0, 3), np.float32)
@@ -131,4 +130,4 @@ def sheet(rows: Sequence[Row], center: Colors | None, total: int) -> bytes:
             caption,
             anchor="rs",
         )
-    return png.encode(np.asarray(page))
+    return page

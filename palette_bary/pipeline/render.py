@@ -92,6 +92,8 @@ def rendered(order: Order, treatment: Treatment, settings: Settings) -> Outcome:
         notes += picture.notes if order.sink else []
     if order.lut:
         notes += export(lut, order.lut, settings)
+        if how and how.shading is not None:
+            notes.append("its LUT can't hold the correction of falloff and uneven light")
     return replace(outcome, notes=tuple(dict.fromkeys(notes)))
 
 
@@ -109,7 +111,9 @@ def recoloring_for(
         stored = space.from_working(change.colors[::64] * np.float32(old_scale)).clip(0, 0.99)
         slopes = slopes_at(lut, stored, old_scale / LEVELS) * (old_scale / new_scale)
         smooth = bool(np.mean(slopes > GENTLE_SLOPE) > 0.01)
-    return Recoloring(lut, change.full_scales, smooth, look.keep)
+    return Recoloring(
+        lut, change.full_scales, smooth, look.keep, look.applied_across(change.shading)
+    )
 
 
 def recolor_and_show(

@@ -26,6 +26,7 @@ class Tally:
     device: Device | None = None
     palette: Palette | None = None
     warnings: Sequence[str] = ()
+    is_sequence: bool = False
 
 
 def tally_of(outcomes: Iterable[Outcome], measure: Callable[[], Measure] | None) -> Tally:
@@ -66,8 +67,8 @@ def advice(plan: Plan, tally: Tally, settings: Settings) -> Iterator[str]:
     if far and is_exact and settings["strength"] == 1 and not settings["only"]:
         names = listed([name for _, name in sorted(far, reverse=True)])
         yield (
-            f"{names}: the palettes can't fully meet, by up to {max(far)[0]:.0f} levels, for lack of "
-            "colors or contrast; --natural doesn't force them to"
+            f"{names}: the palettes can't fully meet, by up to {max(far)[0]:.0f} levels, "
+            "for lack of colors or contrast; --natural doesn't force them to"
         )
     if tinted:
         yield f"{listed(tinted)}: a large white area is tinted; --keep white leaves it alone"

@@ -26,7 +26,7 @@ from palette_bary.quiet import THREAD_COUNTS, silence_libraries
 Value = TypeVar("Value")
 Tasks = Iterable[tuple[Any, ...]]
 
-MANY_FITS = 6  # From here on, worker processes repay their start.
+MANY_FITS, MANY_LIGHT_FITS = 6, 24  # From here on, worker processes repay their start.
 BYTES_PER_PIXEL = 24  # A 16-bit image with alpha, as read, as recolored and as encoded.
 BYTES_PER_WORKER = 400 << 20
 ONE_THREAD = dict.fromkeys(THREAD_COUNTS, "1")
@@ -48,9 +48,12 @@ class Workers:
     Args:
         fits: How many separate fits there will be. They hold the GIL too often to share a
             process, so many of them call for processes.
+        with_torch: Whether they train networks.
     """
 
-    def __init__(self, images: Sequence[Image], settings: Settings, fits: int = 0) -> None:
+    def __init__(
+        self, images: Sequence[Image], settings: Settings, fits: int = 0, with_torch: bool = True
+    ) -> None:
         self.settings = for_workers(settings)
         self.device: Device | None = None
         self._on_progress = settings["on_progress"]
@@ -58,12 +61,14 @@ class Workers:
         self._cleanup = ExitStack()
         self.count, self.share_memory = settings["jobs"] or 0, False
         try:
-            self._executor = self._start(images, settings, fits)
+            self._executor = self._start(images, settings, fits, with_torch)
         except BaseException:
             self._cleanup.close()
             raise
 
-    def _start(self, images: Sequence[Image], settings: Settings, fits: int) -> Executor:
+    def _start(
+        self, images: Sequence[Image], settings: Settings, fits: int, with_torch: bool
+    ) -> Executor:
         if address := settings["scheduler"]:
             cluster = self._cleanup.enter_context(connected(address))
             self.count, self._wait = self.count or cluster.threads, cluster.result_of
@@ -72,9 +77,10 @@ class Workers:
         if settings["executor"]:
             return settings["executor"]
         # Arrays would have to be copied into a process and out again.
-        could_use_processes = fits >= MANY_FITS and self.count > 1 and images[0].files
-        if could_use_processes and self.fit_settings().device.name == "cpu":
-            return self._cleanup.enter_context(process_pool(self.count))
+        is_many = fits >= (MANY_FITS if with_torch else MANY_LIGHT_FITS)
+        could_use_processes = is_many and self.count > 1 and images[0].files
+        if could_use_processes and (not with_torch or self.fit_settings().device.name == "cpu"):
+            return self._cleanup.enter_context(process_pool(self.count, with_torch))
         self.share_memory = True
         return self._cleanup.enter_context(thread_pool(self.count))
 
@@ -150,7 +156,7 @@ def default_count(images: Sequence[Image]) -> int:
     return max(1, min(cpu_count(), affordable, len(images)))
 
 
-def serve(parent: int) -> None:
+def serve(parent: int, with_torch: bool) -> None:
     """A worker process leaves Ctrl-C to its parent, and doesn't outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     silence_libraries()
@@ -162,16 +168,17 @@ def serve(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, args=(psutil.Process(parent),), daemon=True).start()
-    import_module("palette_bary.transport.training")  # Now, while the parent is still busy.
+    if with_torch:
+        import_module("palette_bary.transport.training")  # Now, while the parent is still busy.
 
 
 @contextmanager
-def process_pool(count: int) -> Iterator[Executor]:
+def process_pool(count: int, with_torch: bool) -> Iterator[Executor]:
     # Unlike the standard pool, loky doesn't run the caller's script again in each worker.
     from loky import ProcessPoolExecutor
 
     with ProcessPoolExecutor(
-        count, initializer=serve, initargs=(os.getpid(),), env=ONE_THREAD
+        count, initializer=serve, initargs=(os.getpid(), with_torch), env=ONE_THREAD
     ) as pool:
         yield pool
 

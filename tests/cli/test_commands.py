@@ -110,7 +110,14 @@ def test_swatches_show_in_color_unless_no_color_is_set(trio):
 
 
 @pytest.mark.parametrize(
-    "words", [["--help"], ["--version"], ["apply", "swap.cube", "in"], ["inspect", "in"]]
+    "words",
+    [
+        ["--help"],
+        ["--version"],
+        ["apply", "swap.cube", "in"],
+        ["inspect", "in"],
+        ["deflicker", "in"],
+    ],
 )
 def test_torch_is_not_loaded_without_need(trio, words):
     swap_colors(trio[0], output="other")
@@ -123,7 +130,9 @@ def test_torch_is_not_loaded_without_need(trio, words):
     assert "typer" in result.stderr and "torch" not in result.stderr
 
 
-@pytest.mark.parametrize("command", ["average", "match", "deflicker", "apply", "inspect"])
+@pytest.mark.parametrize(
+    "command", ["average", "match", "harmonize", "deflicker", "apply", "inspect"]
+)
 def test_each_help_has_an_example(command):
     text = cli(command, "--help").stdout
     assert f"Example: palette-bary {command} " in text and "levels" in text

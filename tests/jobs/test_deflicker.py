@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.ndimage
 import tifffile
 
 from palette_bary import UsageError, deflicker, deflicker_arrays
@@ -60,3 +61,42 @@ def test_twelve_bits_in_sixteen_are_steadied_as_well():
     frames = flickered(truth)
     results = np.array(deflicker_arrays([frame * np.uint16(16) for frame in frames])) / 16
     assert rms(results, deflicker_arrays(frames)) < 1 < rms(results, frames) / 3
+
+
+def test_a_moving_camera_is_followed():
+    truth = [
+        to_bytes(0.1 + 0.75 * photo("astronaut", 1)[top : top + 170] / 255)
+        for top in range(0, 330, 15)
+    ]
+    assert max(map(rms, deflicker_arrays(truth), truth)) < 1
+    frames = flickered(truth)
+    assert rms(deflicker_arrays(frames), truth) < 0.45 * rms(frames, truth)
+
+
+def test_a_cut_is_found_between_like_palettes():
+    scene = photo("chelsea", 2)
+    save_all([scene] * 5 + [to_bytes(scene[::-1] / 277)] * 5)
+    report = deflicker("in")
+    assert "scene changes at 5.png" in report.warnings[0]
+    assert all(file.moved < 0.5 for file in report.files)
+
+
+def test_uneven_flicker_leaves_less_jitter_than_a_moving_average_of_brightness():
+    def jitter(means):
+        return np.diff(means, 2).std()
+
+    rng, scene = np.random.default_rng(0), photo("coffee", 2) / 290
+    fields = [scipy.ndimage.zoom(rng.normal(0, 0.04, (4, 4)), (50, 75)) for _ in range(30)]
+    frames = [to_bytes(scene * (1 + rng.normal(0, 0.05) + field[..., None])) for field in fields]
+    averaged = np.convolve(np.mean(frames, (1, 2, 3)), np.ones(15) / 15, "valid")
+    assert jitter(np.mean(deflicker_arrays(frames), (1, 2, 3))[7:-7]) < jitter(averaged)
+
+
+def test_the_preview_plots_before_and_after():
+    deflicker(save_all(flickered(fade(10))), preview="sheet.png", no_images=True)
+    plot = load("sheet.png")[44:174, 80:-30].astype(int)
+    before, after = (
+        np.abs(plot - color).sum(2).argmin(0) for color in ((141, 141, 148), (255, 180, 84))
+    )
+    assert np.abs(np.diff(after[::40])).sum() < np.abs(np.diff(before[::40])).sum()
+    assert after[-1] > after[0] + 50  # The fade is still there.

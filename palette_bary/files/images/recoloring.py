@@ -1,13 +1,16 @@
 """Runs a picture through a LUT, keeping it indexed or gray where the result allows."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Pixels, strips, white_of
+from palette_bary.color.arrays import LEVELS, Pixels, from_unit, strips, to_unit, white_of
+from palette_bary.color.baking import SHAPER_GAMMA
+from palette_bary.color.look import free_share
 from palette_bary.color.lut import Lut
+from palette_bary.color.shading import Shading, from_the_middle, gain_at, response
 from palette_bary.files.images.picture import Picture
 
 
@@ -19,19 +22,22 @@ class Recoloring:
         full_scales: The values that stand for white before it, and after it.
         smooth: Whether faint detail is kept from growing.
         keep: The ends that it leaves alone, which smoothing must then do too.
+        shading: A change across the frame, which comes before it.
     """
 
     lut: Lut
     full_scales: tuple[float, float] = (1.0, 1.0)
     smooth: bool = False
     keep: Collection[str] = ()
+    shading: Shading | None = None
 
 
 def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> None:
     """`amount` is how much of the change is made, as a mask in stored orientation."""
     picture.changed = True
-    # Smoothing makes colors that no index has.
-    smooth = how.smooth and picture.palette is None
+    # Smoothing and shading make colors that no index has.
+    if picture.palette is not None:
+        how = replace(how, smooth=False, shading=None)
     if amount is not None:
         picture.palette = None
     if picture.palette is not None:
@@ -40,7 +46,9 @@ def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> 
     picture.widen_gray()
     for frame in picture.frames:
         no_data = None if picture.valid is None else frame[~picture.valid]
-        if smooth:
+        if how.shading is not None:
+            shade(frame, picture, how.shading, how, amount)
+        if how.smooth:
             smooth_frame(frame, picture, how, amount)
         else:
             how.lut.recolor(frame, amount)
@@ -54,6 +62,24 @@ def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> 
         picture.notes.append("gray became RGB, because its new palette has color")
         if picture.metadata.icc and picture.metadata.icc[16:20] == b"GRAY":
             picture.metadata.icc = picture.space.icc
+
+
+def shade(
+    frame: Pixels, picture: Picture, shading: Shading, how: Recoloring, amount: Pixels | None
+) -> None:
+    shape = picture.upright(frame).shape[:2]
+    down, across = (from_the_middle(size, shape) for size in shape)
+    stored = [picture.as_stored(own) for own in np.broadcast_arrays(across, down[:, None])]
+    scale, gamma = np.float32(how.full_scales[0]), SHAPER_GAMMA if picture.space.is_linear else 1
+    for rows in strips(frame):
+        colors = (to_unit(frame[rows, :, :3]) / scale) ** (1 / gamma)
+        gain = gain_at(shading, stored[0][rows], stored[1][rows])
+        if how.keep:
+            gain *= free_share(colors, how.keep)
+        if amount is not None:
+            gain *= to_unit(amount[rows])
+        shaded = (colors + gain[..., None] * response(colors)).clip(0, 1)
+        frame[rows, :, :3] = from_unit(shaded**gamma * scale, frame.dtype)
 
 
 def smooth_frame(frame: Pixels, picture: Picture, how: Recoloring, amount: Pixels | None) -> None:

@@ -1,0 +1,149 @@
+"""Registers two views to each other, and takes the spots that they share."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from palette_bary.fitting.shared import grades
+from palette_bary.fitting.shared.grades import Matrix
+from palette_bary.fitting.shared.spots import Spots, grade_onto
+from palette_bary.fitting.shared.views import Places, Sampler, View
+
+DISTINCT = 0.85  # A match must be this much nearer than the next best one.
+# In places: how far a match may be from where a flat scene, or a rigid one, would put it.
+FLAT_TOLERANCE, RIGID_TOLERANCE = 0.006, 0.003
+# Chance gives up to about 8 matches that fit a homography, and 17 that fit a rigid scene.
+FEWEST_FLAT, FEWEST_RIGID = 12, 26
+MOSTLY_FLAT, BY_CHANCE = 0.9, 10
+LEAST_AREA = 0.04  # Of a frame. A logo or a date stamp in common is no link.
+GRID_SPOTS, MOST_SPOTS, FEWEST_SPOTS = 700, 400, 20
+LEAST_RADIUS = 0.008
+SAME_LAYOUT = 0.75
+PLAIN = grades.stiffness(falloff=0.05, unevenness=0.01)
+IDENTITY = np.eye(3)
+
+
+class Matches(NamedTuple):
+    """Numbers of features in each of two views, (2, count), and their places, (2, count, 2)."""
+
+    numbers: NDArray[np.intp]
+    places: Places
+
+
+def unit_rows(descriptors: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """RootSIFT: their products then say how alike two features are."""
+    values = descriptors.astype(np.float32)
+    return np.sqrt(values / np.maximum(values.sum(1, keepdims=True), 1))
+
+
+def matches_between(first: View, second: View) -> Matches | None:
+    if min(len(first.places), len(second.places)) < FEWEST_FLAT:
+        return None
+    likeness = unit_rows(first.descriptors) @ unit_rows(second.descriptors).T
+    own, nearest = np.arange(len(likeness)), likeness.argmax(1)
+    best = likeness[own, nearest]
+    is_mutual = best >= likeness.max(0)[nearest]
+    likeness[own, nearest] = -1
+    is_distinct = 1 - best < DISTINCT**2 * (1 - likeness.max(1))
+    numbers = np.stack([own, nearest])[:, is_mutual & is_distinct]
+    # SIFT lists a place once for each of its directions.
+    numbers = numbers[:, np.unique(first.places[numbers[0]], axis=0, return_index=True)[1]]
+    places = np.stack([first.places[numbers[0]], second.places[numbers[1]]])
+    return Matches(numbers, places) if numbers.shape[1] >= FEWEST_FLAT else None
+
+
+def flat_motion(matches: Matches) -> tuple[Matrix | None, int]:
+    """The homography from the first view's places to the second's, and how many matches it fits."""
+    # OpenCV's limits are meant for pixels.
+    pixels = 500 * matches.places
+    motion, fits = cv2.findHomography(pixels[0], pixels[1], cv2.USAC_MAGSAC, 500 * FLAT_TOLERANCE)
+    if motion is None or fits.sum() < FEWEST_FLAT or np.linalg.det(motion) * motion[2, 2] <= 0:
+        return None, 0
+    scale = np.diag([500.0, 500.0, 1.0])
+    return np.linalg.inv(scale) @ (motion / motion[2, 2]) @ scale, int(fits.sum())
+
+
+def rigid_matches(matches: Matches) -> NDArray[np.bool_]:
+    """Those that one still scene explains, seen from two points."""
+    pixels = 500 * matches.places
+    try:
+        _, fits = cv2.findFundamentalMat(
+            pixels[0], pixels[1], cv2.USAC_MAGSAC, 500 * RIGID_TOLERANCE
+        )
+    except cv2.error:  # It gives up on matches with no parallax at all.
+        fits = None
+    return np.zeros(pixels.shape[1], bool) if fits is None else fits.ravel() > 0
+
+
+def grid_over(view: View, count: int = GRID_SPOTS) -> tuple[Places, float]:
+    """The middles of squares that tile the view, and their radius."""
+    step = (4 * float(view.extent.prod()) / count) ** 0.5
+    counts = np.maximum(1, np.rint(2 * view.extent / step)).astype(int)
+    across, down = (
+        ((np.arange(own) + 0.5) / own * 2 - 1) * half
+        for own, half in zip(counts, view.extent, strict=True)
+    )
+    places = np.stack(np.meshgrid(across, down), -1).reshape(-1, 2).astype(np.float32)
+    return places, float((view.extent / counts).min())
+
+
+def spots_under(motion: Matrix, first: Sampler, second: Sampler, count: int = GRID_SPOTS) -> Spots:
+    """All over the overlap."""
+    here, radius = grid_over(first.view, count)
+    moved = here @ motion[:, :2].T + motion[:, 2]
+    depths = np.maximum(moved[:, 2], 1e-3)
+    there = (moved[:, :2] / depths[:, None]).clip(-9, 9).astype(np.float32)
+    zooms = np.sqrt(abs(np.linalg.det(motion)) / depths**3).clip(0.05, 20)
+    radii = np.stack([np.full(len(here), radius), radius * zooms])
+    return spots_at(np.stack([here, there]), radii, first, second)
+
+
+def spots_at(places: Places, radii: Matrix, first: Sampler, second: Sampler) -> Spots:
+    radii = radii * np.maximum(1, LEAST_RADIUS / radii.min(0))
+    own, is_known = first.colors_at(places[0], radii[0])
+    other, is_known_too = second.colors_at(places[1], radii[1])
+    return Spots(np.stack([own, other]), places).where(is_known & is_known_too)
+
+
+def layout_match(spots: Spots, full_scale: float) -> float:
+    """The share of one image's layout that the other explains, whatever their colors."""
+    if spots.colors.shape[1] < FEWEST_SPOTS:
+        return 0.0
+    return grade_onto(spots.scaled(full_scale), PLAIN, rounds=2)[1]
+
+
+def link(first: View, second: View) -> Spots | None:
+    """None unless the views surely show some of the same things."""
+    if not (matches := matches_between(first, second)):
+        return None
+    samplers, full_scale = (
+        (Sampler(first), Sampler(second)),
+        max(first.full_scale, second.full_scale),
+    )
+    (motion, flat_count), is_rigid = flat_motion(matches), rigid_matches(matches)
+    if motion is not None and flat_count >= MOSTLY_FLAT * (is_rigid.sum() - BY_CHANCE):
+        spots = spots_under(motion, *samplers)
+        if (count := spots.colors.shape[1]) < MOST_SPOTS / 2:  # A small overlap gets a finer grid.
+            spots = spots_under(motion, *samplers, 4 * GRID_SPOTS if count else GRID_SPOTS)
+        if layout_match(spots, full_scale) > SAME_LAYOUT:
+            return thinned(spots)
+    if is_rigid.sum() < FEWEST_RIGID:
+        return None
+    numbers, places = matches.numbers[:, is_rigid], matches.places[:, is_rigid]
+    # That of the middle matches, since a few strays always fit by chance.
+    boxes = np.diff(np.quantile(places, [0.15, 0.85], axis=1), axis=0)[0]
+    areas = [
+        box.prod() / (4 * view.extent.prod())
+        for box, view in zip(boxes, (first, second), strict=True)
+    ]
+    radii = np.stack([first.sizes[numbers[0]], second.sizes[numbers[1]]])
+    spots = spots_at(places, radii, *samplers)
+    is_sure = max(areas) > LEAST_AREA and layout_match(spots, full_scale) > SAME_LAYOUT
+    return thinned(spots) if is_sure else None
+
+
+def thinned(spots: Spots) -> Spots:
+    keep = np.random.default_rng(0).permutation(spots.colors.shape[1]) < MOST_SPOTS
+    return spots.where(keep)

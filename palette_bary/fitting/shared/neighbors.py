@@ -1,0 +1,56 @@
+"""Guesses which views overlap, without comparing every pair."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+from palette_bary.fitting.shared.views import View
+
+Pair = tuple[int, int]
+
+FEW_VIEWS = 15  # Up to here, every pair is tried.
+INDEXED_FEATURES, NEAREST = 400, 8
+CLOSE = 0.75  # A feature's neighbor counts if it is this much nearer than the last one found.
+SAME_FEATURE = 150.0  # Or if it is this near, since in a dense set they may all be one feature.
+TRIES_A_VIEW = 14
+KD_TREES = {"algorithm": 1, "trees": 2}
+
+
+def affinities(views: Sequence[View]) -> Counter[Pair]:
+    """How many strong features each pair has nearly in common. Most pairs are left out."""
+    if len(views) <= FEW_VIEWS:
+        return Counter(combinations(range(len(views)), 2))
+    # Shots that follow each other usually overlap, so they are tried if nothing better is known.
+    counts = Counter((number, number + 1) for number in range(len(views) - 1))
+    strongest = [view.descriptors[:INDEXED_FEATURES] for view in views]
+    owners = np.repeat(np.arange(len(views)), [len(own) for own in strongest])
+    if len(owners) <= NEAREST:
+        return counts
+    features = np.vstack(strongest).astype(np.float32)
+    cv2.setRNGSeed(0)
+    index = cv2.flann.Index(features, KD_TREES)  # type: ignore[arg-type]
+    nearest, squares = index.knnSearch(features, NEAREST, params={"checks": 48})
+    is_close = (squares < CLOSE**2 * squares[:, -1:]) | (squares < SAME_FEATURE**2)
+    first, second = np.broadcast_arrays(owners[:, None], owners[np.asarray(nearest, np.intp)])
+    is_close &= first != second
+    pairs = np.sort([first[is_close], second[is_close]], 0)
+    counts.update(zip(*pairs.tolist(), strict=True))
+    return counts
+
+
+def next_pairs(counts: Counter[Pair], scenes: Sequence[int], tried: Collection[Pair]) -> list[Pair]:
+    """For each scene found so far, the likeliest untried pairs that would join it to another."""
+    chosen, tries = [], Counter[int]()
+    for pair, _ in counts.most_common():
+        first, second = (scenes[number] for number in pair)
+        if (
+            first != second
+            and pair not in tried
+            and min(tries[first], tries[second]) < TRIES_A_VIEW
+        ):
+            tries.update((first, second))
+            chosen.append(pair)
+    return sorted(chosen)

@@ -1,0 +1,177 @@
+"""Fits the grades of one scene's images together, so that each shared spot gets one color."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator, cg
+
+from palette_bary.color.arrays import LEVELS, Colors
+from palette_bary.color.clipping import MOST_WEIGHT
+from palette_bary.fitting.shared import grades
+from palette_bary.fitting.shared.grades import NO_GRADE, SHADING, TERMS, Grade, Matrix
+from palette_bary.fitting.shared.neighbors import Pair
+from palette_bary.fitting.shared.spots import Spots, first_misfits, jacobian_for, weights_for
+
+Links = Mapping[Pair, Spots]
+
+# Supple grades also follow noise, which adds up along a chain, so each of these has to earn its
+# place: nearly plain gains, then curves, and then a shading too.
+STIFFNESSES = (
+    grades.stiffness(suppleness=0.2),
+    grades.stiffness(),
+    grades.stiffness(falloff=0.15, unevenness=0.08),
+)
+UNSEEN_GAP, CLEARLY_CLOSER = 0.8 / LEVELS, 0.93
+MOST_ROUNDS, SETTLED = 10, 0.5 / LEVELS
+HELD_STILL = 1e5  # How much stiffer a reference is than its spots could ever pull.
+ANCHOR = 30.0
+PROBES = 128
+
+
+class Scene(NamedTuple):
+    links: Links
+    colors: Sequence[Colors]
+    weights: Sequence[float]
+    still: Sequence[bool]
+
+
+def scenes_of(count: int, pairs: Sequence[Pair]) -> list[int]:
+    """For each image, a number that it shares with all that it is linked to, however indirectly."""
+    ends = np.array(pairs, np.intp).reshape(-1, 2).T
+    graph = sparse.coo_array((np.ones(len(pairs)), tuple(ends)), shape=(count, count))
+    return connected_components(graph, directed=False)[1].tolist()
+
+
+def fit_scene(
+    links: Links, colors: Sequence[Colors], weights: Sequence[float], still: Sequence[bool]
+) -> list[Grade]:
+    """Each image's grade. All have white at 1, and `colors` has a sample of each image.
+
+    The spots end where the images that are `still` have them, or else at their weighted average.
+    """
+    scene = Scene(links, colors, weights, still)
+    best = refined(scene, None, STIFFNESSES[0])
+    for stiffness in STIFFNESSES[1:]:
+        if (gap := typical_gap(links, best)) < UNSEEN_GAP:
+            break
+        suppler = refined(scene, best, stiffness)
+        if typical_gap(links, suppler) < CLEARLY_CLOSER * gap:
+            best = suppler
+    return best
+
+
+def typical_gap(links: Links, found: Sequence[Grade]) -> float:
+    medians = [
+        np.median(np.linalg.norm(spots.gaps(found[first], found[second]), axis=1))
+        for (first, second), spots in links.items()
+    ]
+    return float(np.mean(medians))
+
+
+def refined(scene: Scene, start: list[Grade] | None, stiffness: Matrix) -> list[Grade]:
+    """Gauss-Newton steps, between which the spots are weighed anew."""
+    found = start or [NO_GRADE] * len(scene.colors)
+    at_ends = np.stack([grades.stiffness_at_ends(own) for own in scene.colors])
+    holds_white = np.zeros(len(found), bool)
+    for turn in range(MOST_ROUNDS):
+        holds_white |= [would_clip(*own) for own in zip(found, scene.colors, strict=True)]
+        priors = stiffness + at_ends + holds_white[:, None, None] * grades.HOLDING[1]
+        last, found = found, stepped(scene, found, priors, is_first=turn == 0 and not start)
+        steps = [
+            np.abs(new.amounts - old.amounts).mean() for new, old in zip(found, last, strict=True)
+        ]
+        if turn and max(steps) < SETTLED:
+            break
+    return found
+
+
+def stepped(scene: Scene, found: list[Grade], priors: Matrix, is_first: bool) -> list[Grade]:
+    amounts, numbers = np.stack([grade.amounts for grade in found]), range(len(found))
+    blocks, pulls = equations(scene.links, found, is_first)
+    own_blocks = np.stack([blocks[number, number] for number in numbers])
+    typical = float(np.trace(own_blocks.mean(0))) / TERMS
+    own_blocks += priors
+    own_blocks[np.array(scene.still)] += HELD_STILL * typical * np.eye(TERMS)
+    blocks.update({(number, number): own_blocks[number] for number in numbers})
+    pulls += (priors @ amounts[..., None])[..., 0]
+
+    anchor = np.zeros((1, amounts.size))
+    if not any(scene.still):
+        strength = (ANCHOR * typical * len(found)) ** 0.5
+        anchor = strength * anchor_rows(found, scene.colors, scene.weights)
+    pulls += (anchor.T @ (anchor @ amounts.ravel())).reshape(pulls.shape)
+
+    amounts -= solved(blocks, own_blocks, anchor, pulls)
+    return [NO_GRADE if scene.still[number] else Grade(amounts[number]) for number in numbers]
+
+
+def would_clip(grade: Grade, colors: Colors) -> bool:
+    return bool(np.mean(grade(colors).max(1) > np.maximum(colors.max(1), 1) + 0.02) > MOST_WEIGHT)
+
+
+def equations(
+    links: Links, found: Sequence[Grade], is_first: bool
+) -> tuple[dict[Pair, Matrix], Matrix]:
+    """The blocks of the Gauss-Newton matrix for all the gaps, and each grade's gradient."""
+    blocks: dict[Pair, Matrix] = {
+        (number, number): np.zeros((TERMS, TERMS)) for number in range(len(found))
+    }
+    pulls = np.zeros((len(found), TERMS))
+    for (first, second), spots in links.items():
+        gaps = spots.gaps(found[first], found[second])
+        misfits = first_misfits(spots) if is_first else gaps
+        roots = np.sqrt(weights_for(misfits))[:, None]
+        rows = []
+        for side, (number, sign) in enumerate(((first, 1), (second, -1))):
+            jacobian = jacobian_for(
+                found[number], spots.colors[side], spots.places[side], sign * misfits
+            )
+            rows.append((jacobian * (sign * roots[..., None])).reshape(-1, TERMS))
+            blocks[number, number] += rows[side].T @ rows[side]
+            pulls[number] += rows[side].T @ (gaps * roots).ravel()
+        blocks[first, second] = rows[0].T @ rows[1]
+        blocks[second, first] = blocks[first, second].T
+    return blocks, pulls
+
+
+def anchor_rows(
+    found: Sequence[Grade], colors: Sequence[Colors], weights: Sequence[float]
+) -> Matrix:
+    """Rows that give 0 on all the amounts when every new color is the average of its old ones.
+
+    That is the barycenter's condition. Without it, the images could agree on any color.
+    """
+    graded = np.vstack([grade(own[::16]) for grade, own in zip(found, colors, strict=True)])
+    grays = np.linspace(0, 1, 16, dtype=np.float32)[:, None].repeat(3, 1)
+    probes = np.vstack([graded[:: max(1, len(graded) // PROBES)], grays])
+    middle = np.zeros((len(probes), 2), np.float32)
+    basis = NO_GRADE.jacobian(probes, middle).reshape(-1, TERMS)[:, : SHADING.start]
+    as_terms = np.linalg.pinv(basis.astype(np.float64), 1e-3)
+    rows = []
+    for grade, weight in zip(found, weights, strict=True):
+        old = probes
+        for _ in range(4):
+            old = old + (probes - grade(old)) / np.maximum(grade.slopes(old), 0.7)
+        moves = NO_GRADE.jacobian(old, middle)
+        moves[..., SHADING] = 0
+        rows.append(weight / sum(weights) * as_terms @ moves.reshape(-1, TERMS))
+    return np.hstack(rows)
+
+
+def solved(
+    blocks: Mapping[Pair, Matrix], own_blocks: Matrix, anchor: Matrix, pulls: Matrix
+) -> Matrix:
+    """By conjugate gradients, which cost in proportion to the links."""
+    pairs, size = sorted(blocks), pulls.size
+    starts = np.searchsorted([first for first, _ in pairs], np.arange(len(pulls) + 1))
+    layout = np.stack([blocks[pair] for pair in pairs]), [second for _, second in pairs], starts
+    matrix, inverses = sparse.bsr_array(layout, shape=(size, size)), np.linalg.inv(own_blocks)
+    system = LinearOperator((size, size), lambda step: matrix @ step + anchor.T @ (anchor @ step))
+    guesser = LinearOperator(
+        (size, size), lambda pull: (inverses @ pull.reshape(-1, TERMS, 1)).ravel()
+    )
+    steps, _ = cg(system, pulls.ravel(), M=guesser, rtol=1e-5, maxiter=200 + len(pulls))
+    return steps.reshape(pulls.shape)

@@ -1,0 +1,95 @@
+"""Spots that two images share, and how to fit grades on them in spite of what moved."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palette_bary.color.arrays import LEVELS, Colors
+from palette_bary.fitting.shared.grades import NO_GRADE, Grade, Matrix
+from palette_bary.fitting.shared.views import Places
+
+# A link with more scatter than this may just be far from fitted yet, so it counts no less.
+LEAST_SCATTER, MOST_SCATTER = 0.7 / LEVELS, 6 / LEVELS
+# A spot stops counting when its misfit is this many times the typical one, and visible.
+OUTLIER, VISIBLE = 5.0, 8 / LEVELS
+PLAINLY_MOVED, DARK = 8.0, 0.1
+INDEPENDENT_SPOTS = 60  # Neighbors err alike, so more spots than this tell little more.
+
+
+class Spots(NamedTuple):
+    """The same things' colors and places, each (2, count, ...): in one image, and in the other."""
+
+    colors: Colors
+    places: Places
+
+    def where(self, keep: NDArray[np.bool_] | slice) -> "Spots":
+        return Spots(self.colors[:, keep], self.places[:, keep])
+
+    def scaled(self, full_scale: float) -> "Spots":
+        return Spots(self.colors / np.float32(full_scale), self.places)
+
+    def gaps(self, first: Grade, second: Grade) -> Colors:
+        return first.at(self.colors[0], self.places[0]) - second.at(self.colors[1], self.places[1])
+
+
+def first_misfits(spots: Spots) -> Colors:
+    """What is left of the gaps after the median gain, for weights before there is any grade."""
+    first, second = spots.colors + np.float32(0.02)
+    gain = np.sqrt(np.sort(second / np.maximum(first, 1e-3), 0)[len(first) // 2].clip(0.05, 20))
+    return first * gain - second / gain
+
+
+def weights_for(misfits: Colors) -> NDArray[np.float32]:
+    """Each spot's weight, as an inverse variance. That of a glint or a passerby is 0."""
+    sizes = np.sqrt(np.square(misfits).sum(1))
+    typical = max(float(np.sort(sizes)[len(sizes) // 2]), LEAST_SCATTER)
+    trust = np.square(np.maximum(1 - np.square(sizes / max(OUTLIER * typical, VISIBLE)), 0))
+    return trust * np.float32(
+        min(1, INDEPENDENT_SPOTS / len(sizes)) / min(typical, MOST_SCATTER) ** 2
+    )
+
+
+def jacobian_for(grade: Grade, colors: Colors, places: Places, misfits: Colors) -> Matrix:
+    """Taken halfway to the other image's color.
+
+    At a spot's own color, which holds part of the misfit, least squares would gain by fading.
+    """
+    return grade.jacobian(colors - misfits / (2 * grade.slopes(colors)), places)
+
+
+def grade_onto(spots: Spots, stiffness: Matrix, rounds: int = 3) -> tuple[Grade, float]:
+    """From the first image to the second, and the share of its layout that this explains."""
+    grade, misfits = NO_GRADE, first_misfits(spots)
+    gaps = spots.colors[0] - spots.colors[1]
+    for _ in range(rounds):
+        roots = np.sqrt(weights_for(misfits))[:, None]
+        jacobian = jacobian_for(grade, spots.colors[0], spots.places[0], misfits)
+        rows = (jacobian * roots[..., None]).reshape(gaps.size, -1)
+        pull = rows.T @ (gaps * roots).ravel() + stiffness @ grade.amounts
+        grade = Grade(grade.amounts - np.linalg.solve(rows.T @ rows + stiffness, pull))
+        misfits = gaps = grade.at(spots.colors[0], spots.places[0]) - spots.colors[1]
+    return grade, explained(misfits, spots.colors[1])
+
+
+def with_same_mean(grade: Grade, spots: Spots) -> Grade:
+    """Brightened until the spots that haven't plainly moved have the second image's mean.
+
+    Flicker that is too uneven for a shading is discounted by the fit, but the eye still sums it.
+    """
+    gaps = spots.gaps(grade, NO_GRADE)
+    sizes = np.sqrt(np.square(gaps).sum(1))
+    brightness = np.sqrt(np.square(spots.colors[1]).sum(1)) + DARK
+    is_still = (sizes < VISIBLE) | (
+        sizes / brightness < PLAINLY_MOVED * np.median(sizes / brightness)
+    )
+    return grade.brightened(-gaps[is_still].sum(0) / (spots.colors[0, is_still].sum(0) + 1e-3))
+
+
+def explained(misfits: Colors, colors: Colors) -> float:
+    """By the better two thirds, so that a subject may move."""
+
+    def usual_square(values: Colors) -> float:
+        return float(np.sort(np.square(values).sum(1))[: 2 * len(values) // 3].mean())
+
+    return 1 - usual_square(misfits) / (usual_square(colors - colors.mean(0)) + LEAST_SCATTER**2)

@@ -1,0 +1,117 @@
+"""What is kept of an image for finding and measuring the spots that it shares with others."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from palette_bary.color.arrays import LEVELS, Colors, from_unit
+from palette_bary.color.palette import LUMA
+
+Places = NDArray[np.float32]
+"""(count, 2): across and down from the middle of the image as displayed, with 1 at the corners."""
+
+THUMBNAIL_SIDE = 256
+BLOWN, CRUSHED = 251 / LEVELS, 4 / LEVELS
+FEATURE_CONTRAST = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """One image, as displayed.
+
+    Attributes:
+        thumbnail: (height, width, 4): colors multiplied by how much they count, and then that.
+            The colors have white at 1.
+        extent: Half of the width and of the height, as places.
+        places, sizes, descriptors: Of its SIFT features, the strongest first.
+        colors: A sample of all its colors, clipped ones included.
+    """
+
+    thumbnail: NDArray[np.float16]
+    extent: NDArray[np.float32]
+    places: Places
+    sizes: NDArray[np.float32]
+    descriptors: NDArray[np.uint8]
+    colors: Colors
+    full_scale: float
+
+
+class Detail(NamedTuple):
+    """How closely to look.
+
+    Attributes:
+        side: The longest, in pixels, at which features are looked for.
+        counts_clipped: Whether blown and crushed pixels are compared like any others.
+    """
+
+    side: int
+    features: int
+    counts_clipped: bool = False
+
+
+def view_of(colors: Colors, weights: NDArray[Any], detail: Detail, full_scale: float) -> View:
+    """From an image of at most the detail's size, with white at 1."""
+    height, width = weights.shape
+    radius = float(np.hypot(height, width)) / 2
+    points, descriptors = features_in(colors, weights, detail.features)
+    places = np.array([point.pt for point in points], np.float32).reshape(-1, 2)
+    places -= (width - 1) / 2, (height - 1) / 2
+    places /= radius
+    sizes = np.array([point.size / radius for point in points], np.float32)
+
+    red, green, blue = np.moveaxis(colors, 2, 0)
+    highest = np.maximum(np.maximum(red, green), blue)
+    is_known = detail.counts_clipped | ((highest < BLOWN) & (highest > CRUSHED))
+    known = (weights * is_known).astype(np.float32)
+    thumbnail = cv2.cvtColor(colors, cv2.COLOR_RGB2RGBA) * known[..., None]
+    if (scale := THUMBNAIL_SIDE / max(height, width)) < 1:
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        thumbnail = cv2.resize(thumbnail, size, interpolation=cv2.INTER_AREA)
+    counted = np.flatnonzero(weights > 0)
+    sample = colors.reshape(-1, 3)[counted[:: max(1, len(counted) // 2048)]]
+    extent = np.array([width, height], np.float32) / np.float32(2 * radius)
+    return View(
+        thumbnail.astype(np.float16), extent, places, sizes, descriptors, sample, full_scale
+    )
+
+
+def features_in(
+    colors: Colors, weights: NDArray[Any], count: int
+) -> tuple[list[cv2.KeyPoint], NDArray[np.uint8]]:
+    # Evened-out contrast gives a dark frame the features of a bright one.
+    tones = colors @ LUMA
+    levels = cv2.createCLAHE(2.0).apply(from_unit(tones / max(tones.max(), 1e-6), np.uint8))
+    finder = cv2.SIFT.create(4 * count, contrastThreshold=FEATURE_CONTRAST)
+    points, descriptors = finder.detectAndCompute(levels, (weights > 0).astype(np.uint8))
+    if not points:
+        return [], np.empty((0, 128), np.uint8)
+    # Large features outlast a change of viewpoint, which foliage's many small ones don't.
+    order = np.argsort([-point.response * point.size for point in points], kind="stable")[:count]
+    return [points[number] for number in order], np.asarray(descriptors[order], np.uint8)
+
+
+class Sampler:
+    """Reads a view's mean colors in small squares."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.sums = cv2.integral(view.thumbnail.astype(np.float32), sdepth=cv2.CV_32F)
+        self.size = np.array(view.thumbnail.shape[1::-1], np.float32)
+
+    def colors_at(self, places: Places, radii: NDArray[Any]) -> tuple[Colors, NDArray[np.bool_]]:
+        """In the data's own units, and whether each square lies inside and counts throughout."""
+        scale = self.size / (2 * self.view.extent)
+        middles, halves = places * scale + self.size / 2, radii[:, None] * scale
+        (left, top), (right, bottom) = (middles - halves).T, (middles + halves).T
+        across = np.array([right, left, right, left], np.float32)
+        down = np.array([bottom, bottom, top, top], np.float32)
+        corners = cv2.remap(
+            self.sums, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
+        totals = corners[0] - corners[1] - corners[2] + corners[3]
+        is_whole = totals[:, 3] > 0.9 * 4 * halves.prod(1)
+        colors = totals[:, :3] / np.maximum(totals[:, 3:], 1e-6) * np.float32(self.view.full_scale)
+        return colors.astype(np.float32), is_whole

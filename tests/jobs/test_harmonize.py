@@ -1,0 +1,140 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import skimage.data
+from PIL import Image
+
+from palette_bary import UsageError, harmonize, harmonize_arrays
+from palette_bary.pipeline import scenes
+from tests.helpers import cli, load, photo, rms, save, save_all, to_bytes
+
+SCENE = 0.08 + 0.72 * photo("astronaut", 1) / 255
+GAINS = np.array([[1.15, 1.05, 0.9], [0.85, 0.9, 1], [1, 1.05, 1.1]])
+
+
+def crops(scene=SCENE):
+    return [scene[:320, :320], scene[60:380, 150:], scene[180:, 60:400]]
+
+
+def shots(truths=None):
+    return [to_bytes(own * gain) for own, gain in zip(truths or crops(), GAINS, strict=True)]
+
+
+def worst(results, truths):
+    return max(rms(result, 255 * truth) for result, truth in zip(results, truths, strict=True))
+
+
+def test_shared_spots_end_at_their_average_and_other_colors_follow():
+    assert worst(shots(), crops()) > 15 and worst(harmonize_arrays(shots()), crops()) < 1.2
+
+
+def test_crops_that_agree_are_copied():
+    report = harmonize(save_all(map(to_bytes, crops())))
+    assert all(file.output.read_bytes() == file.input.read_bytes() for file in report.files)
+
+
+def test_turns_zooms_and_orientation_tags():
+    first, second, third = shots()
+    tags = Image.Exif()
+    tags[274] = 6
+    zoomed = Image.fromarray(second).resize((220, 195), Image.Resampling.BOX).rotate(180)
+    paths = [save(first, "a.png"), save(zoomed, "b.png"), save(np.rot90(third), "c.png", exif=tags)]
+    report = harmonize(paths)
+    assert rms(np.rot90(load(report.files[2].output), -1), 255 * crops()[2]) < 2
+    assert report.agreement.after < report.agreement.before / 8
+
+
+def test_another_viewpoint():
+    left, right, _ = (0.1 + 0.7 * np.asarray(own) / 255 for own in skimage.data.stereo_motorcycle())
+    (result,) = harmonize_arrays([to_bytes(right * GAINS[0])], [to_bytes(left)])
+    (clean,) = harmonize_arrays([to_bytes(right)], [to_bytes(left)])
+    assert rms(result, clean) < 2.5 and rms(result, 255 * right) < 8
+
+
+@pytest.mark.parametrize("is_an_input", [False, True])
+def test_a_reference_is_held_still(is_an_input):
+    paths = save_all(shots())
+    files = harmonize(paths[not is_an_input :], to=paths[0].absolute()).files
+    assert rms(load(files[-1].output), 255 * crops()[2] * GAINS[0]) < 1.5
+    assert not is_an_input or files[0].output.read_bytes() == paths[0].read_bytes()
+
+
+def test_weights_and_strength():
+    target = [own * (3 * GAINS[0] + GAINS[1]) / 4 for own in crops()]
+    assert worst(harmonize_arrays(shots(), weights=[3, 1, 0]), target) < 1.5
+    halfway = [own * (1 + gain) / 2 for own, gain in zip(crops(), GAINS, strict=True)]
+    assert worst(harmonize_arrays(shots(), strength=0.5), halfway) < 1.2
+
+
+def test_what_moved_and_what_is_blown_do_not_count():
+    first, second = to_bytes(SCENE), to_bytes(SCENE * 0.85)
+    second[200:, :170], second[:40] = photo("rocket", 1)[:312, :170], 255
+    (result,) = harmonize_arrays([second], [first])
+    assert rms(result[40:, 180:], first[40:, 180:]) < 2 and result[:40].min() > 250
+
+
+def test_masks():
+    wrong = SCENE * 0.85
+    wrong[:, 200:] = SCENE[:, 200:] * 1.1
+    mask = save(np.uint8(255) * (np.indices(SCENE.shape[:2])[1] < 200), "mask.png")
+    source, target = save(to_bytes(wrong), "a.png"), save(to_bytes(SCENE), "to.png")
+    result = load(harmonize(source, target, sample_mask=mask, apply_mask=mask).files[0].output)
+    assert rms(result[:, :200], 255 * SCENE[:, :200]) < 1.5
+    assert (result[:, 200:] == to_bytes(wrong)[:, 200:]).all()
+
+
+def test_lens_falloff_is_corrected_and_a_lut_says_that_it_cannot_be():
+    def through_lens(image):
+        down, across = (np.linspace(-1, 1, side) for side in image.shape[:2])
+        return image * (1.07 - 0.1 * (down[:, None] ** 2 + across**2))[..., None]
+
+    before = shots([through_lens(own) for own in crops()])
+    files = harmonize(save_all(before), lut="cube", lut_size=5, preview="sheet.png").files
+    first, second = (load(file.output) for file in files[:2])
+    assert rms(first[60:, 150:], second[:260, :170]) < 2.5
+    assert "LUT can't hold" in files[0].warnings[0] and Path("sheet.png").exists()
+
+
+def test_maps_rise_and_keep_the_slope_limit():
+    flat = to_bytes(0.4 + SCENE / 5)
+    flat[:2, :256] = np.arange(256)[:, None]
+    (result,) = harmonize_arrays([flat], [to_bytes(SCENE)], max_slope=2, smooth=False)
+    steps = np.diff(result[0, :256].astype(int), axis=0)
+    assert steps.min() >= -1 and steps.max() <= 3 and 1.7 < result[2:].std() / flat[2:].std() < 2.1
+
+
+def test_scenes_are_kept_apart_and_a_stranger_is_copied():
+    other = crops(0.1 + 0.5 * photo("immunohistochemistry", 1) / 255)
+    paths = save_all([*shots(), *shots(other), photo("coffee", 1), photo() * 0])
+    Path("in/9.png").write_bytes(b"")
+    report = harmonize("in")
+    assert worst([load(file.output) for file in report.files[:6]], crops() + other) < 1.5
+    assert report.files[6].output.read_bytes() == paths[6].read_bytes()
+    assert "shares nothing" in report.files[6].warnings[0] and "2 scenes" in report.warnings[0]
+    assert "one color" in report.files[7].warnings[0] and len(report.failures) == 1
+
+
+def test_unrelated_photos_are_not_linked_even_by_a_logo():
+    images = [photo(name, 1).copy() for name in ("coffee", "chelsea", "rocket")]
+    for image in images:
+        image[-60:, -60:] = photo("astronaut", 2)[20:80, 80:140]
+    paths = save_all(images)
+    result = cli("harmonize", "in")
+    assert result.exit_code == 2 and "average --natural" in result.stderr
+    with pytest.raises(UsageError, match="no image shows the same things as"):
+        harmonize(paths[:2], to=paths[2])
+    assert not Path("recolored").exists()
+
+
+def test_a_long_shuffled_chain_neither_drifts_nor_tries_every_pair(monkeypatch):
+    names = ("astronaut", "coffee", "immunohistochemistry", "chelsea")
+    strip = 0.1 + 0.7 * np.hstack([photo(name, 1)[100:260] for name in names]) / 255
+    rng, link, tried = np.random.default_rng(0), scenes.link, []
+    truths = [strip[:, 48 * step : 48 * step + 200] for step in rng.permutation(40)]
+    gains = rng.normal(0, 0.06, (40, 3))
+    gains += 1 - gains.mean(0)
+    monkeypatch.setattr(scenes, "link", lambda *pair: tried.append(pair) or link(*pair))
+    before = [to_bytes(own * gain) for own, gain in zip(truths, gains, strict=True)]
+    results = harmonize_arrays(before)
+    assert np.mean([*map(rms, results, 255 * np.array(truths))]) < 2.5 and len(tried) < 40 * 39 / 4
