@@ -17,7 +17,7 @@ FLAT_TOLERANCE, RIGID_TOLERANCE = 0.006, 0.003
 # Chance gives up to about 8 matches that fit a homography, and 17 that fit a rigid scene.
 FEWEST_FLAT, FEWEST_RIGID = 12, 26
 MOSTLY_FLAT, BY_CHANCE = 0.9, 10
-LEAST_AREA = 0.04  # Of a frame. A logo or a date stamp in common is no link.
+LEAST_AREA = 0.08  # Of a frame. A logo or a date stamp in common is no link.
 GRID_SPOTS, MOST_SPOTS, FEWEST_SPOTS = 700, 400, 20
 LEAST_RADIUS = 0.008
 SAME_LAYOUT = 0.75
@@ -132,16 +132,17 @@ def link(first: View, second: View) -> Spots | None:
     if is_rigid.sum() < FEWEST_RIGID:
         return None
     numbers, places = matches.numbers[:, is_rigid], matches.places[:, is_rigid]
-    # That of the middle matches, since a few strays always fit by chance.
-    boxes = np.diff(np.quantile(places, [0.15, 0.85], axis=1), axis=0)[0]
-    areas = [
-        box.prod() / (4 * view.extent.prod())
-        for box, view in zip(boxes, (first, second), strict=True)
-    ]
+    areas = [area_of(own, view) for own, view in zip(places, (first, second), strict=True)]
     radii = np.stack([first.sizes[numbers[0]], second.sizes[numbers[1]]])
     spots = spots_at(places, radii, *samplers)
     is_sure = max(areas) > LEAST_AREA and layout_match(spots, full_scale) > SAME_LAYOUT
     return thinned(spots) if is_sure else None
+
+
+def area_of(places: Places, view: View) -> float:
+    """As a share of the frame. It goes by the nearer half, since some strays always fit by chance."""
+    squares = np.square(places - np.median(places, 0)).sum(1)
+    return float(2 * np.pi * np.median(squares) / (4 * view.extent.prod()))
 
 
 def thinned(spots: Spots) -> Spots:

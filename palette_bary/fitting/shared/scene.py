@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy.sparse.linalg import LinearOperator, cg, splu
 
 from palette_bary.color.arrays import LEVELS, Colors
 from palette_bary.color.clipping import MOST_WEIGHT
@@ -25,10 +25,13 @@ STIFFNESSES = (
     grades.stiffness(falloff=0.15, unevenness=0.08),
 )
 UNSEEN_GAP, CLEARLY_CLOSER = 0.8 / LEVELS, 0.93
-MOST_ROUNDS, SETTLED = 10, 0.5 / LEVELS
+FEWEST_ROUNDS, MOST_ROUNDS, SETTLED = 4, 10, 0.01 / LEVELS
 HELD_STILL = 1e5  # How much stiffer a reference is than its spots could ever pull.
 ANCHOR = 30.0
 PROBES = 128
+MOST_GRADIENT_STEPS = 120  # What is left then is taken up in the next round.
+GAINS_AND_OFFSETS = np.zeros((TERMS, 6))
+GAINS_AND_OFFSETS[grades.CURVES] = np.kron(np.eye(3), np.vander(np.arange(grades.KNOTS), 2))
 
 
 class Scene(NamedTuple):
@@ -76,14 +79,13 @@ def refined(scene: Scene, start: list[Grade] | None, stiffness: Matrix) -> list[
     found = start or [NO_GRADE] * len(scene.colors)
     at_ends = np.stack([grades.stiffness_at_ends(own) for own in scene.colors])
     holds_white = np.zeros(len(found), bool)
+    gaps = []
     for turn in range(MOST_ROUNDS):
         holds_white |= [would_clip(*own) for own in zip(found, scene.colors, strict=True)]
         priors = stiffness + at_ends + holds_white[:, None, None] * grades.HOLDING[1]
-        last, found = found, stepped(scene, found, priors, is_first=turn == 0 and not start)
-        steps = [
-            np.abs(new.amounts - old.amounts).mean() for new, old in zip(found, last, strict=True)
-        ]
-        if turn and max(steps) < SETTLED:
+        found = stepped(scene, found, priors, is_first=turn == 0 and not start)
+        gaps.append(typical_gap(scene.links, found))
+        if len(gaps) >= FEWEST_ROUNDS and abs(gaps[-2] - gaps[-1]) < SETTLED:
             break
     return found
 
@@ -170,8 +172,15 @@ def solved(
     layout = np.stack([blocks[pair] for pair in pairs]), [second for _, second in pairs], starts
     matrix, inverses = sparse.bsr_array(layout, shape=(size, size)), np.linalg.inv(own_blocks)
     system = LinearOperator((size, size), lambda step: matrix @ step + anchor.T @ (anchor @ step))
-    guesser = LinearOperator(
-        (size, size), lambda pull: (inverses @ pull.reshape(-1, TERMS, 1)).ravel()
-    )
-    steps, _ = cg(system, pulls.ravel(), M=guesser, rtol=1e-5, maxiter=200 + len(pulls))
+
+    # Gains and offsets would creep along a chain one link a step, so they are solved for directly.
+    plain = sparse.kron(sparse.eye_array(len(pulls)), GAINS_AND_OFFSETS, "bsr")
+    plain_solver = splu((plain.T @ matrix @ plain).tocsc())
+
+    def guess(pull: Matrix) -> Matrix:
+        nearby = (inverses @ pull.reshape(-1, TERMS, 1)).ravel()
+        return nearby + plain @ plain_solver.solve(plain.T @ pull)
+
+    guesser = LinearOperator((size, size), guess)
+    steps, _ = cg(system, pulls.ravel(), M=guesser, rtol=1e-4, maxiter=MOST_GRADIENT_STEPS)
     return steps.reshape(pulls.shape)
