@@ -117,14 +117,18 @@ def with_failures_of(partner: Sample, sample: Sample, group: Group) -> Sample:
 
 
 def fit_batch(
-    samples: Sequence[tuple[Sample, Sample | None]], target: Palette | None, settings: FitSettings
+    samples: Sequence[tuple[Sample, Sample | None]],
+    target: Palette | None,
+    settings: Settings,
+    fit_settings: FitSettings,
 ) -> list[Fit]:
+    goals = [partner.palette if partner else target for _, partner in samples]
     pairs = {}
-    for number, (sample, partner) in enumerate(samples):
-        if sample.palette and (goal := partner.palette if partner else target):
+    for number, ((sample, _), goal) in enumerate(zip(samples, goals, strict=True)):
+        if sample.palette and goal and settings["strength"]:
             pairs[number] = sample.palette, goal
-    fits = dict(zip(pairs, fit_to_targets(list(pairs.values()), settings), strict=True))
-    return [fits.get(number, Fit()) for number in range(len(samples))]
+    fits = dict(zip(pairs, fit_to_targets(list(pairs.values()), fit_settings), strict=True))
+    return [fits.get(number, Fit(goal=goal)) for number, goal in enumerate(goals)]
 
 
 def fit_folders(
@@ -133,7 +137,9 @@ def fit_folders(
     samples, again = tee(sampled(folders, workers.settings, workers.map))
     settings = workers.fit_settings()
     batches = workers.batches(again, len(folders), settings.device.at_once)
-    fits = workers.map(fit_batch, ((batch, target, settings) for batch in batches))
+    fits = workers.map(
+        fit_batch, ((batch, target, workers.settings, settings) for batch in batches)
+    )
     for (sample, _), fit in zip(samples, chain.from_iterable(fits), strict=True):
         yield sample, fit
 
@@ -147,7 +153,7 @@ def recolor_alone(
     groups = list(orders)
     kept_bytes = KEPT_BYTES if len(groups) > 1 else float("inf")
     samples = list(sampled(groups, settings, in_this_thread, kept_bytes))
-    fits = fit_batch(samples, target, fit_settings)
+    fits = fit_batch(samples, target, settings, fit_settings)
     tasks = [
         task
         for group, (sample, _), fit in zip(groups, samples, fits, strict=True)

@@ -24,7 +24,7 @@ from palette_bary.fitting.natural.alignment import Grade
 from palette_bary.fitting.natural.histograms import MIDDLE, Grid, Places
 from palette_bary.fitting.natural.shoulders import with_shoulders
 
-# Nine in ten pairs of unrelated photos have a likeness below the first of these.
+# Unrelated photos mostly have a likeness below the first, and those of one shoot above the second.
 UNLIKE, ALIKE = 0.3, 0.4
 # The amounts are trusted where going by them keeps this share of the likeness.
 AMOUNTS_MISLEAD, AMOUNTS_HOLD = 0.7, 0.85

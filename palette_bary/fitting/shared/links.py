@@ -140,7 +140,7 @@ def link(first: View, second: View) -> Spots | None:
 
 
 def area_of(places: Places, view: View) -> float:
-    """As a share of the frame. It goes by the nearer half, since some strays always fit by chance."""
+    """As a share of the frame. By the nearer half, since some strays always fit by chance."""
     squares = np.square(places - np.median(places, 0)).sum(1)
     return float(2 * np.pi * np.median(squares) / (4 * view.extent.prod()))
 
