@@ -11,12 +11,7 @@ from benchmarks.photo_sets import make_set
 
 JOBS = ("average", "match", "harmonize", "deflicker", "apply", "inspect")
 SMALL, LARGE = 640, 4000
-CASES = [
-    (count, width, suffix)
-    for count in (2, 10)
-    for width in (SMALL, LARGE)
-    for suffix in ("jpg", "png", "tif")
-]
+CASES = [(2, SMALL, "jpg"), (2, LARGE, "tif"), (10, SMALL, "png"), (10, LARGE, "jpg")]
 MANY = [(100, SMALL, "jpg")]
 
 
