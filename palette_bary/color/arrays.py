@@ -34,6 +34,11 @@ def blend(old: Colors, new: Colors, share: float | NDArray[np.float32]) -> Color
     return old + (new - old) * share
 
 
+def highest_channel(colors: Colors) -> NDArray[np.float32]:
+    """Several times faster than `max` along so short an axis."""
+    return np.maximum(np.maximum(colors[..., 0], colors[..., 1]), colors[..., 2])
+
+
 def smoothstep(values: NDArray[np.float32]) -> NDArray[np.float32]:
     """0 up to 0 and 1 from 1, with no corner in between."""
     ramp = values.clip(0, 1)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors
+from palette_bary.color.arrays import LEVELS, Colors, highest_channel
 
 # In levels: where a pixel begins to count as clipped, and where it does in full.
 BLOWN, CRUSHED = (244, 250), (11, 5)
@@ -17,11 +17,7 @@ def clipped_ends(colors: Colors) -> tuple[NDArray[np.float32], NDArray[np.float3
     def ramp(values: NDArray[np.float32], start: int, end: int) -> NDArray[np.float32]:
         return ((values * LEVELS - start) / (end - start)).clip(0, 1)
 
-    red, green, blue = np.moveaxis(colors, -1, 0)
-    lowest, highest = (
-        np.minimum(np.minimum(red, green), blue),
-        np.maximum(np.maximum(red, green), blue),
-    )
+    lowest, highest = -highest_channel(-colors), highest_channel(colors)
     return ramp(lowest, *BLOWN), ramp(highest, *CRUSHED)
 
 

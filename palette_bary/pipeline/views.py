@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from palette_bary.color.arrays import Pixels, strips
+from palette_bary.color.arrays import strips
 from palette_bary.color.look import free_share
 from palette_bary.errors import FileError
-from palette_bary.fitting.shared.views import Detail, View, view_of
+from palette_bary.fitting.shared.views import Detail, View, reduced, view_of
 from palette_bary.pipeline import pixels
 from palette_bary.pipeline.groups import Image
 from palette_bary.pipeline.options import Settings
@@ -52,11 +51,3 @@ def read_view(image: Image, detail: Detail, settings: Settings) -> Viewed:
     if not weights.any():
         return Viewed(blankness="too few of its pixels count")
     return Viewed(view_of(colors, weights, detail, full_scale))
-
-
-def reduced(frame: Pixels, side: int) -> Pixels:
-    height, width = frame.shape[:2]
-    if (scale := side / max(height, width)) < 1:
-        size = max(1, round(width * scale)), max(1, round(height * scale))
-        frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
-    return np.atleast_3d(frame)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palette_bary.color.arrays import ColorMap, Colors
+from palette_bary.color.arrays import ColorMap, Colors, highest_channel
 from palette_bary.color.clipping import clipped_ends
 
 END_SHARE = 0.005
@@ -28,14 +28,10 @@ def fading(depth: Colors, reach: Colors | float) -> Colors:
 def within_gamut(old: Colors, new: Colors) -> Colors:
     """Give up some of the move of a color that has a channel about to clip, and keep its hue."""
     for outward, limit in ENDS:
-        before, after = (furthest_channel(outward * colors) for colors in (old, new))
+        before, after = (highest_channel(outward * colors)[:, None] for colors in (old, new))
         move = np.maximum(after - before, 1e-6)
         new = new - outward * move * fading(outward * limit - before, REACH_TO_FLATTEN * move)
     return new
-
-
-def furthest_channel(colors: Colors) -> Colors:
-    return np.maximum(np.maximum(colors[:, :1], colors[:, 1:2]), colors[:, 2:])
 
 
 class Shoulder(NamedTuple):

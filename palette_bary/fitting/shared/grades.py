@@ -125,21 +125,16 @@ def holding(level: float, stray: float = PINNED) -> Matrix:
     return rows.T.astype(np.float64) @ rows / stray**2
 
 
-def is_blown(colors: Colors) -> bool:
-    return bool(clipped_ends(colors)[0].mean() > MOST_WEIGHT)
+def clipped_areas(colors: Colors) -> tuple[bool, bool]:
+    """Whether the image has blown areas, and whether it has crushed ones."""
+    blown, crushed = (bool(end.mean() > MOST_WEIGHT) for end in clipped_ends(colors))
+    return blown, crushed
 
 
 def stiffness_at_ends(colors: Colors) -> Matrix:
     """Keeps an image's blown areas white, and its crushed ones black."""
-    shares = [end.mean() for end in clipped_ends(colors)]
-    return sum(
-        (
-            HOLDING[level]
-            for level, share in zip((1, 0), shares, strict=True)
-            if share > MOST_WEIGHT
-        ),
-        np.zeros((TERMS, TERMS)),
-    )
+    is_blown, is_crushed = clipped_areas(colors)
+    return is_blown * HOLDING[1] + is_crushed * HOLDING[0]
 
 
 HOLDING = {level: holding(level) for level in (0, 1)}
@@ -149,12 +144,13 @@ def fit_of(grade: Grade, colors: Colors, full_scale: float, max_slope: float) ->
     """With curves that rise, and no steeper on the image's `colors` than `max_slope`."""
     amounts = grade.amounts.copy()
     least, most = (LEAST_SLOPE - 1) / SPANS, (max_slope - 1) / SPANS
+    is_blown, _ = clipped_areas(colors)
     for curve in amounts[CURVES].reshape(3, KNOTS):
         # From black up, so that a curve which is too steep leaves the image dark and not foggy.
         white = curve[-1]
         for knot in range(1, KNOTS):
             curve[knot] = np.clip(curve[knot], curve[knot - 1] + least, curve[knot - 1] + most)
-        if is_blown(colors):
+        if is_blown:
             curve[-1] = white
             for knot in reversed(range(KNOTS - 1)):
                 curve[knot] = np.clip(curve[knot], curve[knot + 1] - most, curve[knot + 1] - least)

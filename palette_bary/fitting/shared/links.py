@@ -125,8 +125,8 @@ def link(first: View, second: View) -> Spots | None:
     (motion, flat_count), is_rigid = flat_motion(matches), rigid_matches(matches)
     if motion is not None and flat_count >= MOSTLY_FLAT * (is_rigid.sum() - BY_CHANCE):
         spots = spots_under(motion, *samplers)
-        if (count := spots.colors.shape[1]) < MOST_SPOTS / 2:  # A small overlap gets a finer grid.
-            spots = spots_under(motion, *samplers, 4 * GRID_SPOTS if count else GRID_SPOTS)
+        if 0 < spots.colors.shape[1] < MOST_SPOTS / 2:  # A small overlap gets a finer grid.
+            spots = spots_under(motion, *samplers, 4 * GRID_SPOTS)
         if layout_match(spots, full_scale) > SAME_LAYOUT:
             return thinned(spots)
     if is_rigid.sum() < FEWEST_RIGID:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors, from_unit
+from palette_bary.color.arrays import LEVELS, Colors, Pixels, from_unit, highest_channel
 from palette_bary.color.palette import LUMA
 
 Places = NDArray[np.float32]
@@ -62,20 +62,24 @@ def view_of(colors: Colors, weights: NDArray[Any], detail: Detail, full_scale: f
     places /= radius
     sizes = np.array([point.size / radius for point in points], np.float32)
 
-    red, green, blue = np.moveaxis(colors, 2, 0)
-    highest = np.maximum(np.maximum(red, green), blue)
+    highest = highest_channel(colors)
     is_known = detail.counts_clipped | ((highest < BLOWN) & (highest > CRUSHED))
     known = (weights * is_known).astype(np.float32)
-    thumbnail = cv2.cvtColor(colors, cv2.COLOR_RGB2RGBA) * known[..., None]
-    if (scale := THUMBNAIL_SIDE / max(height, width)) < 1:
-        size = max(1, round(width * scale)), max(1, round(height * scale))
-        thumbnail = cv2.resize(thumbnail, size, interpolation=cv2.INTER_AREA)
+    thumbnail = reduced(cv2.cvtColor(colors, cv2.COLOR_RGB2RGBA) * known[..., None], THUMBNAIL_SIDE)
     counted = np.flatnonzero(weights > 0)
     sample = colors.reshape(-1, 3)[counted[:: max(1, len(counted) // 2048)]]
     extent = np.array([width, height], np.float32) / np.float32(2 * radius)
     return View(
         thumbnail.astype(np.float16), extent, places, sizes, descriptors, sample, full_scale
     )
+
+
+def reduced(frame: Pixels, side: int) -> Pixels:
+    height, width = frame.shape[:2]
+    if (scale := side / max(height, width)) < 1:
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
+    return np.atleast_3d(frame)
 
 
 def features_in(
