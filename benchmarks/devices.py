@@ -12,6 +12,7 @@ from benchmarks.measuring import print_row
 from benchmarks.scoring import images_in, load, score
 from palette_bary import UsageError, average_arrays
 from palette_bary.fitting.devices import choose_device
+from palette_bary.fitting.settings import EFFORTS
 from palette_bary.fitting.to_barycenter import fit_jointly
 from palette_bary.fitting.to_target import fit_to_targets
 from palette_bary.pipeline.options import FitOptions
@@ -34,11 +35,11 @@ def warm_seconds(warm_up: Callable[[], object], work: Callable[[], object]) -> f
 
 def measure(paths: list[Path], device: str) -> list[np.ndarray]:
     images, defaults = [load(path) for path in paths], settings_from({}, FitOptions)
-    settings = fit_settings_from(defaults, choose_device(device))
+    settings = fit_settings_from(defaults, choose_device(device, workers=1))
     name, at_once = settings.device.name, settings.device.at_once
     samples = sample_groups(plan_arrays(images, defaults).groups, defaults)
     palettes = [sample.palette for sample in samples]
-    fit = partial(fit_jointly, palettes, [1] * len(palettes), settings)
+    fit = partial(fit_jointly, palettes, [1] * len(palettes), EFFORTS["normal"].joint, settings)
     center = fit()[1]
     pairs = [(palettes[number % len(palettes)], center) for number in range(MANY)]
 

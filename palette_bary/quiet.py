@@ -1,5 +1,6 @@
 """For the processes that palette-bary owns: the command line and its workers."""
 
+import gc
 import logging
 import warnings
 
@@ -9,6 +10,11 @@ THREAD_COUNTS = (
     "OPENBLAS_NUM_THREADS",
     "OPENCV_FOR_THREADS_NUM",
 )
+
+
+def collect_rarely() -> None:
+    """Collections would scan torch's many objects over and over while it loads."""
+    gc.set_threshold(500_000)
 
 
 def silence_libraries() -> None:

@@ -5,7 +5,7 @@ import io
 import os
 import sys
 
-from palette_bary.quiet import THREAD_COUNTS, silence_libraries
+from palette_bary.quiet import THREAD_COUNTS, collect_rarely, silence_libraries
 
 
 def main() -> None:
@@ -18,12 +18,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Collections would scan torch's many objects over and over, while it loads and at exit.
-    gc.set_threshold(500_000)
+    collect_rarely()
 
     from palette_bary.cli.commands import app
 
     try:
         app(windows_expand_args=False)
     finally:
-        gc.freeze()
+        gc.freeze()  # Otherwise the exit scans all that was loaded.

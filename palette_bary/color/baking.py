@@ -7,21 +7,20 @@ from numpy.typing import NDArray
 
 from palette_bary.color.arrays import Colors
 from palette_bary.color.extension import extended
-from palette_bary.color.fitted_map import FittedMap
+from palette_bary.color.fitted_map import FINE_LUT, FittedMap
 from palette_bary.color.look import Look
 from palette_bary.color.lut import Lut, grid
 from palette_bary.color.spaces import ColorSpace
 
-SIZE = 65
 SHAPER_GAMMA = 2.4
 # Nodes may overshoot by a cell's worth, since a clip that is baked in bends the cells next to it.
 OVERSHOOT = 0.07
 
 
 @lru_cache(4)
-def nodes_of(space: ColorSpace) -> tuple[Colors | None, Colors, Colors]:
+def nodes_of(space: ColorSpace, size: int) -> tuple[Colors | None, Colors, Colors]:
     """The shaper curves if the space needs them, the nodes' colors, and their round-trip error."""
-    curves, stored = None, grid(SIZE)
+    curves, stored = None, grid(size)
     if space.is_linear:
         ramp = np.linspace(0, 1, 1 << 16, dtype=np.float32) ** (1 / SHAPER_GAMMA)
         curves, stored = ramp[:, None].repeat(3, 1), stored**SHAPER_GAMMA
@@ -39,38 +38,46 @@ def doubled(coarse: Colors) -> Colors:
     return fine
 
 
-def nodes_near(places: Colors, size: int) -> NDArray[np.bool_]:
-    """The corners of every cell that holds one of the places, and the nodes next to those."""
+def nodes_near(places: Colors, size: int, margin: int) -> NDArray[np.bool_]:
+    """The corners of every cell that holds one of the places, and `margin` nodes around those."""
     near = np.zeros((size,) * 3, bool)
-    near[*(places * (size - 1)).astype(np.intp).T] = True
+    cells = np.floor(places * (size - 1)) @ np.array([size**2, size, 1], np.float32)
+    near.ravel()[cells.astype(np.intp)] = True
     for axis in range(3):
         view = np.moveaxis(near, axis, 0)
-        view[1:] |= view[:-1]
-        view[1:] |= view[:-1]
-        view[:-1] |= view[1:]
+        for _ in range(1 + margin):
+            view[1:] |= view[:-1]
+        for _ in range(margin):
+            view[:-1] |= view[1:]
     return near
 
 
 def new_colors(fitted: FittedMap, space: ColorSpace) -> Colors:
     """The map at the nodes: on a coarse grid, which is twice refined around the palette."""
-    color_map = extended(fitted.function, fitted.colors) if fitted.is_local else fitted.function
-    curves, old, _ = nodes_of(space)
+    curves, old, _ = nodes_of(space, fitted.lut_size)
     places = space.from_working(fitted.colors).clip(0, 1)
     places = places if curves is None else places ** (1 / SHAPER_GAMMA)
     coarse = old[::4, ::4, ::4]
-    moves = color_map(coarse.reshape(-1, 3)).reshape(coarse.shape) - coarse
-    for stride in (2, 1):
-        moves = doubled(moves)
-        exact = nodes_near(places, len(moves))
+    nodes, refinements = [coarse.reshape(-1, 3)], []
+    for level in (old[::2, ::2, ::2], old):
+        exact = nodes_near(places, len(level), margin=int(fitted.lut_size == FINE_LUT))
         exact[::2, ::2, ::2] = False
-        indices = exact.nonzero()
-        nodes = old[::stride, ::stride, ::stride][indices]
-        moves[indices] = color_map(nodes) - nodes
-    return old + moves
+        refinements.append(exact.nonzero())
+        nodes.append(level[refinements[-1]])
+
+    # One call for all of them, since a network's cost is mostly per call.
+    colors = np.concatenate(nodes)
+    mapped = extended(fitted, colors) if fitted.is_local else fitted.function(colors)
+    moves, *finer = np.split(mapped - colors, np.cumsum([len(own) for own in nodes[:-1]]))
+    moves = moves.reshape(coarse.shape)
+    for indices, exact_moves in zip(refinements, finer, strict=True):
+        moves = doubled(moves)
+        moves[indices] = exact_moves
+    return np.add(moves, old, out=moves)
 
 
 def bake(fitted: FittedMap, look: Look, space: ColorSpace) -> Lut:
-    curves, old, round_trip = nodes_of(space)
+    curves, old, round_trip = nodes_of(space, fitted.lut_size)
     new = new_colors(fitted, space)
     old_scale, new_scale = fitted.full_scales
     if old_scale != new_scale:
@@ -88,5 +95,5 @@ def bake(fitted: FittedMap, look: Look, space: ColorSpace) -> Lut:
 
 def bake_conversion(space: ColorSpace) -> Lut:
     """From the space's values to sRGB's."""
-    curves, working, _ = nodes_of(space)
+    curves, working, _ = nodes_of(space, FINE_LUT)
     return Lut(working, curves=curves)

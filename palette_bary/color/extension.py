@@ -9,15 +9,17 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, ColorMap, Colors, smoothstep
+from palette_bary.color.arrays import LEVELS, Colors, smoothstep
+from palette_bary.color.fitted_map import FittedMap
 from palette_bary.color.lut import Lut, grid
 
-SIZE, LOW, HIGH = 41, -0.125, 1.125
+SIZE, LOW, HIGH = 21, -0.125, 1.125
 CELL = (HIGH - LOW) / (SIZE - 1) * LEVELS
 # In levels from the palette: the fit holds in full up to the first, and not at all past the second.
 TRUSTED, FOREIGN = 14.0, 88.0
 NEUTRAL_REACH = 0.6
 BLURS = (12, 24, 48, 96)
+WELL_FILLED = 32  # Of a palette's colors, in one cell.
 SQUARED_GAPS = (CELL * np.subtract.outer(*[np.arange(SIZE)] * 2)).astype(np.float32) ** 2
 
 
@@ -49,26 +51,28 @@ def away_from_black_and_white() -> NDArray[np.float32]:
     return smoothstep(np.minimum(to_black, to_white) / NEUTRAL_REACH)
 
 
-def extended(color_map: ColorMap, palette: Colors) -> ColorMap:
-    cells = np.rint((palette.clip(LOW, HIGH) - LOW) * (LEVELS / CELL)).astype(np.intp)
-    counts = np.bincount(cells @ [SIZE**2, SIZE, 1], minlength=SIZE**3).reshape((SIZE,) * 3)
-    occupied = counts > 0
-    nodes = LOW + (HIGH - LOW) * grid(SIZE)[occupied]
+def extended(fitted: FittedMap, colors: Colors) -> Colors:
+    """What the map makes of the colors, wherever they are."""
+    palette, span = fitted.colors, ((LOW,) * 3, (HIGH,) * 3)
+    red, green, blue = np.rint((palette.clip(LOW, HIGH) - LOW) * (LEVELS / CELL)).T
+    cells = ((red * SIZE + green) * SIZE + blue).astype(np.intp)
+    counts = np.bincount(cells, minlength=SIZE**3)
+    occupied = counts.nonzero()[0]
+    sums = np.stack([np.bincount(cells, channel)[occupied] for channel in palette.T], 1)
+    middles = (sums / counts[occupied, None]).astype(np.float32)
+
+    gaps = distances(counts.reshape((SIZE,) * 3) > 0)
+    trust = smoothstep((FOREIGN - gaps) / (FOREIGN - TRUSTED))
+    shares = Lut(trust[..., None].repeat(3, 3), span)(colors)
+    near = shares[:, 0] > 0
+    mapped = fitted.function(np.concatenate([middles, colors[near]]))
+
     # Each cell that is well filled counts the same, so the palette's rim speaks for what is beyond.
-    field = np.zeros((SIZE, SIZE, SIZE, 4), np.float32)
-    field[occupied] = np.hstack([color_map(nodes) - nodes, np.ones((len(nodes), 1))]) * np.minimum(
-        counts[occupied, None], 8
-    )
+    field = np.zeros((SIZE**3, 4), np.float32)
+    field[occupied] = np.hstack([mapped[: len(middles)] - middles, np.ones((len(middles), 1))])
+    field[occupied] *= np.minimum(counts[occupied, None], WELL_FILLED)
     spread = np.sum([blurred(field, radius) / radius**4 for radius in BLURS], 0)
-    trust = smoothstep((FOREIGN - distances(occupied)) / (FOREIGN - TRUSTED))[..., None]
-    span = ((LOW,) * 3, (HIGH,) * 3)
     far_moves = Lut(spread[..., :3] / spread[..., 3:] * away_from_black_and_white(), span)
-    trust_at = Lut(trust.repeat(3, 3), span)
-
-    def apply(colors: Colors) -> Colors:
-        result, share = colors + far_moves(colors), trust_at(colors)
-        if (near := share[:, 0] > 0).any():
-            result[near] += share[near] * (color_map(colors[near]) - result[near])
-        return result
-
-    return apply
+    result = colors + far_moves(colors)
+    result[near] += shares[near] * (mapped[len(middles) :] - result[near])
+    return result

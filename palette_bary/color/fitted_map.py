@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from palette_bary.color.arrays import ColorMap, Colors
 from palette_bary.color.shading import Shading
 
+COARSE_LUT, FINE_LUT = 33, 65
+
 
 @dataclass(frozen=True, eq=False)
 class FittedMap:
@@ -15,6 +17,7 @@ class FittedMap:
         is_local: Whether it is only sound near those colors.
         full_scales: What white stands for in the data before the map, and after it.
         shading: A change across the frame, which comes before the function.
+        lut_size: The nodes along each side of a LUT that does it justice.
     """
 
     function: ColorMap
@@ -22,3 +25,4 @@ class FittedMap:
     is_local: bool = False
     full_scales: tuple[float, float] = (1.0, 1.0)
     shading: Shading | None = None
+    lut_size: int = FINE_LUT

@@ -1,6 +1,7 @@
 """A cloud of colors, and what can be read off it."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,11 +20,13 @@ class Palette:
         full_scale: The value that stands for white in its data: 1, or less for data such as 12
             bits in 16. Whatever is measured in levels is measured against it.
         undiscounted: The same with its blown and crushed pixels in full, if they are not here.
+        pixels: How many it stands for.
     """
 
     colors: Colors
     full_scale: float = 1.0
     undiscounted: "Palette | None" = None
+    pixels: float = math.inf
 
     @classmethod
     def unscaled(cls, colors: Colors, full_scale: float) -> "Palette":
@@ -44,20 +47,28 @@ class Palette:
         return hashlib.sha256(self.colors.data).digest()
 
 
+def fewer(colors: Colors, count: int) -> Colors:
+    """A fair sample of a palette's colors: `count` of them, if that divides their number."""
+    stride = max(1, len(colors) // count)
+    return colors[stride // 2 :: stride]
+
+
 def is_gray(colors: Colors) -> bool:
     return bool(np.abs(colors[..., ::2] - colors[..., 1:2]).max() * LEVELS < 0.5)
 
 
 def swatches(colors: Colors) -> tuple[str, ...]:
     """Eight hex colors that each stand for an eighth of the cloud, from dark to light."""
-    few = colors[:: max(1, len(colors) // 2048)]
-    means = []
-    for band in np.array_split(few[np.argsort(few @ LUMA)], 4):
-        chroma = band - (band @ LUMA)[:, None]
-        axis = np.linalg.eigh(np.cov(chroma.T))[1][:, -1]
-        axis *= np.sign(axis @ [1, 0.3, -1]) or 1  # Cool first, then warm.
-        means += [half.mean(0) for half in np.array_split(band[np.argsort(chroma @ axis)], 2)]
-    return tuple("#" + bytes(from_unit(mean, np.uint8)).hex() for mean in means)
+    few = colors[:: max(1, len(colors) // 1024)]
+    few = few[: len(few) // 8 * 8]
+    bands = few[np.argsort(few @ LUMA)].reshape(4, -1, 3)
+    chroma = bands - (bands @ LUMA)[..., None]
+    chroma -= chroma.mean(1, keepdims=True)
+    axes = np.linalg.eigh(chroma.mT @ chroma)[1][..., -1]
+    axes *= np.where(axes @ [1, 0.3, -1] < 0, -1, 1)[:, None]  # Cool first, then warm.
+    in_order = np.take_along_axis(bands, np.argsort(chroma @ axes[..., None], 1), 1)
+    means = from_unit(in_order.reshape(8, -1, 3).mean(1), np.uint8)
+    return tuple("#" + bytes(mean).hex() for mean in means)
 
 
 def arranged(colors: Colors) -> Colors:

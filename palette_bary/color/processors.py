@@ -6,6 +6,8 @@ import PyOpenColorIO as ocio
 from palette_bary.color.lut import UNIT, Lut, Range
 
 BIT_DEPTHS = {"B": ocio.BIT_DEPTH_UINT8, "H": ocio.BIT_DEPTH_UINT16, "f": ocio.BIT_DEPTH_F32}
+CONFIG = ocio.Config.CreateRaw()
+CONFIG.setProcessorCacheFlags(ocio.PROCESSOR_CACHE_OFF)  # It would hash and keep every table.
 
 
 class Processors:
@@ -21,11 +23,16 @@ class Processors:
             )
             table.setData(np.ascontiguousarray(lut.table, np.float32).ravel())
             steps += [*rescaling(lut.table_range), table]
-        self.chain = ocio.Config.CreateRaw().getProcessor(ocio.GroupTransform(steps))
+        self.chain = CONFIG.getProcessor(ocio.GroupTransform(steps))
+        self.by_type: dict[str, ocio.CPUProcessor] = {}
 
     def for_type(self, type_code: str) -> ocio.CPUProcessor:
-        depth = BIT_DEPTHS[type_code]  # OpenColorIO keeps each one that it has been asked for.
-        return self.chain.getOptimizedCPUProcessor(depth, depth, ocio.OPTIMIZATION_LOSSLESS)
+        if type_code not in self.by_type:
+            depth = BIT_DEPTHS[type_code]
+            self.by_type[type_code] = self.chain.getOptimizedCPUProcessor(
+                depth, depth, ocio.OPTIMIZATION_LOSSLESS
+            )
+        return self.by_type[type_code]
 
 
 def rescaling(span: Range) -> list[ocio.Transform]:

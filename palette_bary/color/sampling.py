@@ -1,6 +1,7 @@
 """Draws colors from pixels, and from other colors, in proportion to their weights."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ class Share(NamedTuple):
     pixels: float
 
 
+@lru_cache(4)  # Every image of a run asks for the same ones.
 def evenly_spread(count: int, seed: int) -> NDArray[np.float64]:
     """Rising places in 0..1, one at random in each of `count` equal parts."""
     return (np.arange(count) + np.random.default_rng(seed).random(count)) / count

@@ -1,7 +1,7 @@
 """Where a run's fits take place, and what happens when that device runs out of memory."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from palette_bary.errors import PaletteBaryError, UsageError
@@ -18,7 +18,7 @@ class Device:
     """Chosen once for a run, so that every worker and the summary agree.
 
     Attributes:
-        at_once: How many independent palettes to fit in one batch.
+        at_once: How many independent palettes a worker fits in one batch.
         may_use_cpu: Whether the user left the choice to us.
         notes: Why a GPU that is there is not used.
     """
@@ -29,21 +29,21 @@ class Device:
     notes: tuple[str, ...] = ()
 
 
-def choose_device(request: str) -> Device:
+def choose_device(request: str, workers: int) -> Device:
     import torch
 
     from palette_bary.transport.devices import clouds_at_once, resolve
 
-    is_auto = request == "auto"
+    is_auto, cpu = request == "auto", Device(at_once=clouds_at_once(resolve("cpu"), workers))
     if is_auto and not torch.cuda.is_available():
-        return Device()
+        return cpu
     try:
         device = resolve("cuda" if is_auto else request)
     except UsageError as error:
         if not is_auto:
             raise
-        return Device(notes=(f"{error}; the CPU is used instead",))
-    return Device(str(device), clouds_at_once(device), may_use_cpu=is_auto)
+        return replace(cpu, notes=(f"{error}; the CPU is used instead",))
+    return Device(str(device), clouds_at_once(device, workers), may_use_cpu=is_auto)
 
 
 def within_memory(

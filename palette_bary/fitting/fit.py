@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from palette_bary.color.arrays import Colors
-from palette_bary.color.fitted_map import FittedMap
+from palette_bary.color.fitted_map import FINE_LUT, FittedMap
 from palette_bary.color.palette import Palette
 from palette_bary.errors import DivergenceError
 from palette_bary.fitting.networks import Networks
@@ -30,23 +29,24 @@ class Fit:
 
 
 class Trained(NamedTuple):
-    """Networks, and the two clouds that they were trained between, with white at 1."""
+    """Networks, and the two palettes that they were trained between."""
 
     networks: Networks
-    cloud: Colors
-    goal: Colors
+    cloud: Palette
+    goal: Palette
     full_scales: tuple[float, float]
 
 
-def fit_from(trained: Trained, palette: Palette) -> Fit:
-    networks, cloud, goal, (old_scale, new_scale) = trained
+def fit_from(trained: Trained, palette: Palette, lut_size: int) -> Fit:
+    networks, cloud, goal, (old_scale, _) = trained
     if not networks.maps:
         return Fit(converged=False, error=str(DivergenceError()))
-    is_local = not networks.through_gray
+    colors, is_local = palette.scaled(old_scale), not networks.through_gray
+    lut_size = lut_size if is_local else FINE_LUT  # A map of tones is cheap to bake.
     return Fit(
-        FittedMap(networks.forward, palette.scaled(old_scale), is_local, trained.full_scales),
-        Palette.unscaled(goal, new_scale),
-        Palette.unscaled(cloud, old_scale),
+        FittedMap(networks.forward, colors, is_local, trained.full_scales, lut_size=lut_size),
+        goal,
+        cloud,
         networks.converged,
         notes=networks.notes,
     )

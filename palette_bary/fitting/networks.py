@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from palette_bary.color.arrays import Colors
-from palette_bary.color.palette import LUMA, POINTS, is_gray
+from palette_bary.color.palette import LUMA, POINTS, fewer, is_gray
 from palette_bary.errors import DivergenceError
 from palette_bary.fitting.devices import within_memory
-from palette_bary.fitting.settings import FitSettings
+from palette_bary.fitting.settings import Budget, FitSettings
 from palette_bary.transport.ordering import thin
-from palette_bary.transport.settings import Solver
 
 if TYPE_CHECKING:
     from palette_bary.transport.maps import CloudMaps
@@ -54,6 +53,11 @@ def tones(colors: Colors) -> Colors:
     return (colors @ LUMA)[:, None]
 
 
+def training_points(cloud: Colors, budget: Budget, gray: bool) -> Colors:
+    colors = fewer(cloud, budget.points)
+    return tones(colors) if gray else colors
+
+
 def networks_of(result: "Barycenter", clouds: Sequence[Colors], gray: bool) -> list[Networks]:
     """They are moved to the CPU, so that any worker can use them."""
     return [
@@ -70,7 +74,7 @@ def networks_of(result: "Barycenter", clouds: Sequence[Colors], gray: bool) -> l
 def train_to_barycenter(
     clouds: Sequence[Colors],
     weights: Sequence[float],
-    base: Solver,
+    budget: Budget,
     settings: FitSettings,
     on_step: Callable[[float], None] | None = None,
 ) -> tuple[list[Networks], Colors]:
@@ -78,10 +82,10 @@ def train_to_barycenter(
     from palette_bary.transport.training import barycenter
 
     gray = all(map(is_gray, clouds))
-    points = [tones(cloud) for cloud in clouds] if gray else clouds
+    points = [training_points(cloud, budget, gray) for cloud in clouds]
 
     def train(_: object, device: str) -> list[tuple[list[Networks], Colors]]:
-        result = barycenter(points, weights, settings.solver(base, device), on_step)
+        result = barycenter(points, weights, settings.solver(budget, device), on_step)
         return [(networks_of(result, clouds, gray), thin(result.sample(POINTS), POINTS))]
 
     # The clouds make one problem, which can't be split into batches.
@@ -90,7 +94,7 @@ def train_to_barycenter(
 
 
 def train_to_target(
-    clouds: Sequence[Colors], target: Colors, base: Solver, settings: FitSettings
+    clouds: Sequence[Colors], target: Colors, budget: Budget, settings: FitSettings
 ) -> list[Networks]:
     """Each cloud's networks, which don't depend on the other clouds."""
     from palette_bary.transport.training import transport_to
@@ -98,9 +102,9 @@ def train_to_target(
     gray = is_gray(target)
 
     def train(batch: Sequence[Colors], device: str) -> list[Networks]:
-        *points, goal = (tones(cloud) if gray else cloud for cloud in (*batch, target))
+        *points, goal = (training_points(cloud, budget, gray) for cloud in (*batch, target))
         try:
-            result = transport_to(points, goal, settings.solver(base, device))
+            result = transport_to(points, goal, settings.solver(budget, device))
         except DivergenceError:
             return [Networks(None)] * len(batch)
         return networks_of(result, batch, gray)

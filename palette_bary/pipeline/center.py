@@ -1,25 +1,33 @@
 """The fit stage for a whole set: finds the palette that its groups are to share."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
-
-import numpy as np
+from itertools import chain, islice
+from typing import NamedTuple
 
 from palette_bary.color.palette import Palette
 from palette_bary.errors import DivergenceError, UsageError
-from palette_bary.files.finding import natural_key
-from palette_bary.fitting import to_barycenter
+from palette_bary.fitting import to_barycenter, voting
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.settings import FitSettings
-from palette_bary.fitting.to_barycenter import Votes
+from palette_bary.fitting.settings import EFFORTS, Budget, FitSettings
+from palette_bary.fitting.voting import Moments, Votes
 from palette_bary.pipeline.groups import Group
+from palette_bary.pipeline.options import Settings
+from palette_bary.pipeline.polling import Poll
 from palette_bary.pipeline.sample import KEPT_BYTES, Sample, sample_groups
 from palette_bary.pipeline.workers import Workers
 from palette_bary.wording import listed
 
-Voter = tuple[Group, Palette]
+FEWEST_READ = 256  # Enough to meet a kind of image that is 1% of the set, nine times in ten.
+SETTLED = 1.0  # The standard error of the palette's mean color, in levels.
+GROUPS_A_SURVEY = 16
+
+
+class Voter(NamedTuple):
+    group: Group
+    palette: Palette
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -41,56 +49,75 @@ class Center:
     warnings: Sequence[str] = ()
 
 
+class Roll:
+    """What has come of the groups that were read so far."""
+
+    def __init__(self) -> None:
+        self.read = self.unusable = 0
+        self.failures: list[str] = []
+        self.blanks: list[str] = []
+        self.moments: dict[Group, Moments] = {}
+
+    def add(self, group: Group, sample: Sample, moments: Moments | None) -> None:
+        self.read += 1
+        for image in group.images:
+            if image.number in sample.failures:
+                self.failures.append(f"{image.name}: {sample.failures[image.number]}")
+        if moments:
+            self.moments[group] = moments
+        elif sample.blankness:
+            self.blanks.append(f"{group.name}: {sample.blankness}")
+        else:
+            self.unusable += 1
+
+
 def find_center(groups: Sequence[Group], workers: Workers, keep_pictures: bool) -> Center:
     """The barycenter of the groups' palettes. Only a few of them are in memory at a time."""
-    queue, jointly = voting_order(groups), to_barycenter.joint_count(len(groups))
-    all_at_once = jointly == len(groups)
+    poll, roll, effort = Poll(groups), Roll(), EFFORTS[workers.settings["effort"]]
+    jointly = to_barycenter.joint_count(len(groups))
+    all_at_once, most_voters = jointly == len(groups), min(len(groups), effort.voters)
     kept_bytes = KEPT_BYTES if keep_pictures and all_at_once and workers.share_memory else 0
-    workers.tell("Reading", 0, len(queue))
-    stream = sample_groups(queue, workers.settings, partial(workers.map, ahead=jointly), kept_bytes)
+    workers.tell("Reading", 0, most_voters)
+    run = partial(workers.map, ahead=jointly)
+    stream = sample_groups(poll.queue, workers.settings, run, kept_bytes)
     workers.fit_settings()  # torch loads while the images do.
 
     samples: dict[Group, Sample] = {}
-    failures, blanks, unusable = list[str](), list[str](), list[Group]()
+    voted_weights: dict[Group, float] = {}
 
     def voters() -> Iterator[Voter]:
-        for group, sample in zip(
-            queue, workers.tracked("Reading", stream, len(queue)), strict=True
-        ):
-            for image in group.images:
-                if image.number in sample.failures:
-                    failures.append(f"{image.name}: {sample.failures[image.number]}")
+        for group, sample in zip(poll.queue, stream, strict=True):
+            roll.add(group, sample, voting.moments_of(sample.palette) if sample.palette else None)
+            workers.tell("Reading", min(roll.read, most_voters), most_voters)
             if all_at_once:
                 samples[group] = sample
             if sample.palette:
-                yield group, sample.palette
-            elif sample.blankness:
-                blanks.append(f"{group.name}: {sample.blankness}")
-            else:
-                unusable.append(group)
+                voted_weights[group] = poll.weight_of(group, most_voters)
+                yield Voter(group, sample.palette, voted_weights[group])
 
-    rest = voters()
+    rest = islice(voters(), most_voters)
     first = list(islice(rest, jointly))
-    fits, palette = fit_first(first, workers)
-    palette, warnings = after_votes(palette, first, rest, len(queue), workers)
+    fits, palette = fit_first(first, effort.joint if all_at_once else effort.vote, workers)
+    palette, warnings = after_votes(palette, first, rest, workers)
+    if palette and roll.read < len(groups):
+        survey(poll, roll, workers)
+        voted = [voted_weights.get(group, 0) for group in roll.moments]
+        true = [poll.weight_of(group, roll.read) for group in roll.moments]
+        palette = voting.corrected(palette, list(roll.moments.values()), voted, true)
     fitted = {group: (sample, fits.get(group, Fit())) for group, sample in samples.items()}
-    return Center(palette, fitted, failures, blanks, len(queue) - len(unusable), warnings)
+    usable = len(groups) - roll.unusable
+    return Center(palette, fitted, roll.failures, roll.blanks, usable, warnings)
 
 
-def voting_order(groups: Sequence[Group]) -> list[Group]:
-    """The heaviest first, and otherwise a fixed shuffle, so that the first few are a fair draw."""
-    by_name = sorted(groups, key=lambda group: natural_key(group.name))
-    shuffled = [by_name[index] for index in np.random.default_rng(0).permutation(len(groups))]
-    return sorted(shuffled, key=lambda group: -group.weight)
-
-
-def fit_first(voters: Sequence[Voter], workers: Workers) -> tuple[dict[Group, Fit], Palette | None]:
+def fit_first(
+    voters: Sequence[Voter], budget: Budget, workers: Workers
+) -> tuple[dict[Group, Fit], Palette | None]:
     if not voters:
         return {}, None
-    groups, palettes = zip(*voters, strict=True)
-    weights, on_step = [group.weight for group in groups], partial(workers.tell, "Fitting", total=1)
+    groups, palettes, weights = zip(*voters, strict=True)
+    settings, on_step = workers.fit_settings(), partial(workers.tell, "Fitting", total=1)
     try:
-        fits, center = to_barycenter.fit_jointly(palettes, weights, workers.fit_settings(), on_step)
+        fits, center = to_barycenter.fit_jointly(palettes, weights, budget, settings, on_step)
     except DivergenceError as error:
         names = listed([groups[number].name for number in error.clouds])
         raise DivergenceError(f"{names}: {error}") from error
@@ -98,31 +125,24 @@ def fit_first(voters: Sequence[Voter], workers: Workers) -> tuple[dict[Group, Fi
 
 
 def after_votes(
-    center: Palette | None,
-    first: Sequence[Voter],
-    rest: Iterator[Voter],
-    total: int,
-    workers: Workers,
+    center: Palette | None, first: Sequence[Voter], rest: Iterator[Voter], workers: Workers
 ) -> tuple[Palette | None, list[str]]:
     """Each round has as many voters as there have been so far. Also returns any warnings."""
     settings, warnings = workers.fit_settings(), dict[str, None]()
-    weight, voted = sum(group.weight for group, _ in first), len(first)
-    while center and voted < total:
-        size = min(voted, total - voted)
-        batches = workers.batches(islice(rest, size), size, settings.device.at_once)
+    weight, voted = sum(voter.weight for voter in first), len(first)
+    while center and (voters := list(islice(rest, voted))):
+        batches = workers.batches(voters, len(voters), settings.device.at_once)
         results = workers.map(vote, ((batch, center, settings) for batch in batches))
-        center, weight = to_barycenter.after_round(center, weight, noting(results, warnings))
-        voted += size
-    for _ in rest:  # Only groups that can't vote are left, and they are noted as they pass.
-        pass
+        center, weight = voting.after_round(center, weight, noting(results, warnings))
+        voted += len(voters)
     return center, list(warnings)
 
 
 def vote(
     voters: Sequence[Voter], center: Palette, settings: FitSettings
 ) -> tuple[Votes, list[str]]:
-    groups, palettes = zip(*voters, strict=True)
-    votes = to_barycenter.vote(palettes, [group.weight for group in groups], center, settings)
+    groups, palettes, weights = zip(*voters, strict=True)
+    votes = voting.vote(palettes, weights, center, settings)
     lost = [
         f"{groups[number].name}: its fit diverged, so it has no vote" for number in votes.diverged
     ]
@@ -135,6 +155,35 @@ def noting(
     for votes, own in results:
         warnings.update(dict.fromkeys(own))
         yield votes
+
+
+def survey(poll: Poll, roll: Roll, workers: Workers) -> None:
+    """Read on down the queue for moments alone, until the palette has settled."""
+    while roll.read < (wanted := min(len(poll.queue), sample_size(roll, len(poll.queue)))):
+        groups = poll.queue[roll.read : wanted]
+        batches = workers.batches(groups, len(groups), GROUPS_A_SURVEY)
+        results = workers.map(read_moments, ((batch, workers.settings) for batch in batches))
+        for group, (sample, moments) in zip(groups, chain.from_iterable(results), strict=True):
+            roll.add(group, sample, moments)
+            workers.tell("Reading", roll.read, wanted)
+
+
+def sample_size(roll: Roll, total: int) -> int:
+    """How many of the set's groups must be read, by what those read so far are like."""
+    if roll.read < FEWEST_READ:
+        return FEWEST_READ
+    with_palettes = (voting.spread_of_means(list(roll.moments.values())) / SETTLED) ** 2
+    of_an_endless_set = with_palettes * roll.read / len(roll.moments)
+    return int(of_an_endless_set / (1 + of_an_endless_set / total))
+
+
+def read_moments(
+    groups: Sequence[Group], settings: Settings
+) -> list[tuple[Sample, Moments | None]]:
+    return [
+        (replace(sample, palette=None), sample.palette and voting.moments_of(sample.palette))
+        for sample in sample_groups(groups, settings, most_colors=voting.MOMENT_COLORS)
+    ]
 
 
 def find_target(references: Sequence[Group], workers: Workers) -> Center:

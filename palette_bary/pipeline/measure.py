@@ -1,6 +1,7 @@
 """What the render stage sends back about one image, and how it is measured."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,11 @@ from palette_bary.color.agreement import Signature, distance, signature
 from palette_bary.color.arrays import LEVELS, Colors, Pixels
 from palette_bary.color.look import free_share
 from palette_bary.color.lut import Lut
-from palette_bary.color.palette import Palette, swatches
+from palette_bary.color.palette import Palette, fewer, swatches
 from palette_bary.color.spaces import ColorSpace
 from palette_bary.files.images.picture import Picture
 from palette_bary.fitting.fit import Fit
+from palette_bary.fitting.settings import SMALL_IMAGE
 from palette_bary.pipeline import pixels
 from palette_bary.pipeline.preview import Row
 
@@ -75,15 +77,20 @@ def few_colors(picture: Picture | None) -> Palette | None:
     return None
 
 
-def thinned(colors: Colors) -> Colors:
-    stride = max(1, len(colors) // MEASURED_COLORS)
-    return colors[stride // 2 :: stride]
+def count_for(palette: Palette) -> int:
+    """How many of its colors to measure on. For a small image, that is a good part of the work."""
+    return MEASURED_COLORS // 2 if palette.pixels < SMALL_IMAGE else MEASURED_COLORS
+
+
+@lru_cache(2)
+def signature_of(goal: Palette) -> Signature:
+    return signature(fewer(goal.colors, MEASURED_COLORS))
 
 
 def shift_of(palette: Palette | None, lut: Lut | None, space: ColorSpace, fit: Fit) -> Shift | None:
     if not palette:
         return None
-    old = new = thinned(palette.colors)
+    old = new = fewer(palette.colors, count_for(palette))
     full_scale = max(fit.color_map.full_scales) if fit.color_map else palette.full_scale
     if lut:
         new = space.to_working(lut(space.from_working(old)).clip(0, 1))
@@ -111,7 +118,7 @@ def with_change(outcome: Outcome, shift: Shift | None, fit: Fit) -> Outcome:
     if not shift:
         return outcome
     before, after = (signature(colors) * shift.full_scale for colors in (shift.old, shift.new))
-    goal = signature(thinned(fit.goal.colors)) if fit.goal else None
+    goal = signature_of(fit.goal) if fit.goal else None
     gap = 0.0 if goal is None else distance(after, goal) / shift.full_scale
     change = Change(before, after, goal, shift.full_scale)
     is_repainted = bool(fit.color_map) and beyond_a_grade(shift) > VISIBLE_REPAINTING
@@ -120,7 +127,7 @@ def with_change(outcome: Outcome, shift: Shift | None, fit: Fit) -> Outcome:
 
 def beyond_a_grade(shift: Shift) -> float:
     """The RMS move that is left after the best gain, offset and saturation in each channel."""
-    old, new = shift.old[::4], shift.new[::4]
+    old, new = (fewer(colors, 1024) for colors in (shift.old, shift.new))
     squares = 0.0
     for channel in range(3):
         terms = np.stack([np.ones(len(old)), old[:, channel], old.mean(1)], 1)

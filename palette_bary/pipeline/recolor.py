@@ -48,7 +48,7 @@ def tasks_for(group: Group, orders: Sequence[Order], sample: Sample, fit: Fit) -
 
 
 def render_all(tasks: Iterable[Task], total: int, workers: Workers) -> Iterator[Outcome]:
-    most = 1 if workers.share_memory else IMAGES_A_MAP * workers.count
+    most = 1 if workers.share_memory else IMAGES_A_MAP
     batches = ((batch, workers.settings) for batch in workers.batches(tasks, total, most))
     return chain.from_iterable(workers.map(render_batch, batches))
 
@@ -82,7 +82,7 @@ def recolor_to(
         )
         # A lone image stays with one worker from start to end, so that it is decoded once.
         settings = workers.fit_settings()
-        batches = workers.batches(lone, len(lone), settings.device.at_once)
+        batches = workers.fit_batches(lone, len(lone))
         work = (
             ({own: orders[own] for own in batch}, target, workers.settings, settings)
             for batch in batches
@@ -136,7 +136,7 @@ def fit_folders(
 ) -> Iterator[Fitted]:
     samples, again = tee(sampled(folders, workers.settings, workers.map))
     settings = workers.fit_settings()
-    batches = workers.batches(again, len(folders), settings.device.at_once)
+    batches = workers.fit_batches(again, len(folders))
     fits = workers.map(
         fit_batch, ((batch, target, workers.settings, settings) for batch in batches)
     )

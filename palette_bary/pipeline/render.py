@@ -10,7 +10,7 @@ from palette_bary.color.baking import bake
 from palette_bary.color.fitted_map import FittedMap
 from palette_bary.color.look import Look
 from palette_bary.color.lut import Lut, grid
-from palette_bary.color.palette import Palette
+from palette_bary.color.palette import Palette, fewer
 from palette_bary.color.slopes import slopes_at
 from palette_bary.color.spaces import ColorSpace
 from palette_bary.errors import FileError
@@ -79,8 +79,9 @@ def rendered(order: Order, treatment: Treatment, settings: Settings) -> Outcome:
     colors = sample.palette.in_full if sample.palette else measure.few_colors(picture)
     shift = measure.shift_of(colors, lut, space, fit)
     outcome = measure.outcome_of(image.number, shift, fit)
-    compared = treatment.speaks_for and (fit.palette or treatment.speaks_for)
-    outcome = measure.with_change(outcome, measure.shift_of(compared, lut, space, fit), fit)
+    if treatment.speaks_for:
+        compared = measure.shift_of(fit.palette or treatment.speaks_for, lut, space, fit)
+        outcome = measure.with_change(outcome, compared, fit)
 
     notes = [*fit.notes]
     if sample.blankness:
@@ -108,7 +109,7 @@ def recoloring_for(
         return Recoloring(look.applied_to(change))
     lut, (old_scale, new_scale) = bake(change, look, space), change.full_scales
     if smooth:
-        stored = space.from_working(change.colors[::64] * np.float32(old_scale)).clip(0, 0.99)
+        stored = space.from_working(fewer(change.colors, 256) * np.float32(old_scale)).clip(0, 0.99)
         slopes = slopes_at(lut, stored, old_scale / LEVELS) * (old_scale / new_scale)
         smooth = bool(np.mean(slopes > GENTLE_SLOPE) > 0.01)
     return Recoloring(

@@ -57,11 +57,12 @@ def sample_groups(
     settings: Settings,
     run: Mapper = in_this_thread,
     kept_bytes: float = 0,
+    most_colors: int = SAMPLES,
 ) -> Iterator[Sample]:
     """Each group's sample, in order. Pictures are kept with them within `kept_bytes` in all."""
     pieces = [pieces_of(group) for group in groups]
     tasks = (
-        (piece, len(group.images), settings, kept_bytes / len(groups))
+        (piece, len(group.images), settings, kept_bytes / len(groups), most_colors)
         for group, own in zip(groups, pieces, strict=True)
         for piece in own
     )
@@ -81,13 +82,13 @@ def pieces_of(group: Group) -> list[Sequence[Image]]:
 
 
 def read_piece(
-    images: Sequence[Image], group_size: int, settings: Settings, kept_bytes: float
+    images: Sequence[Image], group_size: int, settings: Settings, kept_bytes: float, most: int
 ) -> Sample | Part:
     """The whole sample of a lone image, or else a part of a folder's."""
     if group_size > 1:
-        count = max(FEWEST_COLORS, 2 * SAMPLES // group_size)
+        count = max(FEWEST_COLORS, 2 * most // group_size)
         return joined(read_image(image, count, settings)[0] for image in images)
-    part, picture = read_image(images[0], SAMPLES, settings)
+    part, picture = read_image(images[0], most, settings)
     if not picture:
         return sample_from(part)
     is_kept = sum(frame.nbytes for frame in picture.frames) <= kept_bytes
@@ -101,9 +102,11 @@ def assembled(results: Iterator[Sample | Part]) -> Sample:
     return sample_from(joined(part for part in chain([first], results) if isinstance(part, Part)))
 
 
-def read_image(image: Image, count: int, settings: Settings) -> tuple[Part, Picture | None]:
+def read_image(image: Image, most: int, settings: Settings) -> tuple[Part, Picture | None]:
     try:
         weighed = pixels.load(image)
+        height, width = weighed.picture.frames[0].shape[:2]
+        count = min(most, max(POINTS, height * width // 2))
         share, full_scale, blankness = pixels.read_colors(weighed, count, settings)
     except FileError as error:
         return Part(failures={image.number: str(error)}), None
@@ -127,8 +130,10 @@ def joined(parts: Iterable[Part]) -> Part:
 def sample_from(part: Part) -> Sample:
     if part.blankness or not part.share:
         return Sample(None, part.blankness, part.failures)
-    colors, full_scale = part.share.colors, part.full_scale
-    palette = Palette(thin(colors, POINTS), full_scale)
+    (colors, pixel_count), full_scale = part.share, part.full_scale
+    palette = Palette(thin(colors, POINTS), full_scale, None, pixel_count)
     if (weights := known_weights(colors / np.float32(full_scale))) is not None:
-        palette = Palette(thin(reweighted(colors, weights), POINTS), full_scale, palette)
+        palette = Palette(
+            thin(reweighted(colors, weights), POINTS), full_scale, palette, pixel_count
+        )
     return Sample(palette, None, part.failures)

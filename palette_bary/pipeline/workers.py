@@ -1,5 +1,6 @@
 """Runs the per-image work on an Executor: threads, processes, a Dask cluster, or the caller's."""
 
+import gc
 import os
 import signal
 import threading
@@ -21,14 +22,16 @@ from palette_bary.pipeline.cluster import connected
 from palette_bary.pipeline.groups import Image
 from palette_bary.pipeline.options import Settings
 from palette_bary.pipeline.settings import for_workers
-from palette_bary.quiet import THREAD_COUNTS, silence_libraries
+from palette_bary.quiet import THREAD_COUNTS, collect_rarely, silence_libraries
 
 Value = TypeVar("Value")
 Tasks = Iterable[tuple[Any, ...]]
 
-MANY_FITS, MANY_LIGHT_FITS = 6, 24  # From here on, worker processes repay their start.
+# Worker processes repay their start once the fits, times the workers beyond the first, reach this.
+MANY_FITS, MANY_UNBATCHED_FITS, MANY_FITS_WITHOUT_TORCH = 200, 12, 24
 BYTES_PER_PIXEL = 24  # A 16-bit image with alpha, as read, as recolored and as encoded.
-BYTES_PER_WORKER = 400 << 20
+BYTES_PER_WORKER = 500 << 20
+PIXELS_A_BATCH = 32_000_000  # Its pictures wait in memory while it is fitted.
 ONE_THREAD = dict.fromkeys(THREAD_COUNTS, "1")
 
 
@@ -59,6 +62,7 @@ class Workers:
         self._on_progress = settings["on_progress"]
         self._wait: Callable[[Future[Any]], Any] = Future.result
         self._cleanup = ExitStack()
+        self._pixels = usual_pixel_count(images)
         self.count, self.share_memory = settings["jobs"] or 0, False
         try:
             self._executor = self._start(images, settings, fits, with_torch)
@@ -73,14 +77,16 @@ class Workers:
             cluster = self._cleanup.enter_context(connected(address))
             self.count, self._wait = self.count or cluster.threads, cluster.result_of
             return cluster.executor
-        self.count = self.count or default_count(images)
+        self.count = self.count or min(len(images), default_count(self._pixels))
         if settings["executor"]:
             return settings["executor"]
         # Arrays would have to be copied into a process and out again.
-        is_many = fits >= (MANY_FITS if with_torch else MANY_LIGHT_FITS)
-        could_use_processes = is_many and self.count > 1 and images[0].files
-        if could_use_processes and (not with_torch or self.fit_settings().device.name == "cpu"):
-            return self._cleanup.enter_context(process_pool(self.count, with_torch))
+        if images[0].files and processes_pay(fits, self.count, settings, with_torch):
+            pool = self._cleanup.enter_context(process_pool(self.count, with_torch))
+            # They load torch while this process does. But a GPU is best fed by one process.
+            if not with_torch or self.fit_settings().device.name == "cpu":
+                return pool
+            pool.shutdown(kill_workers=True)
         self.share_memory = True
         return self._cleanup.enter_context(thread_pool(self.count))
 
@@ -96,7 +102,7 @@ class Workers:
             from palette_bary.transport.devices import one_thread
 
             self._cleanup.enter_context(one_thread())
-            self.device = choose_device(self.settings["device"])
+            self.device = choose_device(self.settings["device"], self.count)
         return fit_settings_from(self.settings, self.device)
 
     def map(self, function: Callable[..., Value], tasks: Tasks, ahead: int = 0) -> Iterator[Value]:
@@ -120,11 +126,16 @@ class Workers:
             ) from error
 
     def batches(self, values: Iterable[Value], total: int, most: int) -> Iterator[list[Value]]:
-        """Batches that keep every worker busy, with at most `most` values in all of them."""
-        size = max(1, min(most // self.count, -(-total // self.count)))
-        rest = iter(values)
+        """Of at most `most` values each, and sized so that the workers finish together."""
+        turns = -(-total // (most * self.count))
+        size, rest = -(-total // (turns * self.count)) if total else 1, iter(values)
         while batch := list(islice(rest, size)):
             yield batch
+
+    def fit_batches(self, values: Iterable[Value], total: int) -> Iterator[list[Value]]:
+        """Of images that a worker is to read and then fit together."""
+        most = min(self.fit_settings().device.at_once, PIXELS_A_BATCH // self._pixels)
+        return self.batches(values, total, max(1, most))
 
     def tell(self, stage: str, done: float, total: int) -> None:
         if self._on_progress:
@@ -143,23 +154,34 @@ def fit_settings_from(settings: Settings, device: Device) -> FitSettings:
     )
 
 
-def default_count(images: Sequence[Image]) -> int:
-    """As many workers as there are cores, if the memory allows."""
-    from loky import cpu_count  # Unlike the system's own count, it knows a container's limits.
+def processes_pay(fits: int, workers: int, settings: Settings, with_torch: bool) -> bool:
+    many = MANY_UNBATCHED_FITS if settings["natural"] or settings["paired"] else MANY_FITS
+    return fits * (workers - 1) >= (many if with_torch else MANY_FITS_WITHOUT_TORCH)
 
-    pixels = 0
+
+def usual_pixel_count(images: Sequence[Image]) -> int:
+    """The largest among a few of the images."""
+    pixels = 1
     for image in images[:: -(-len(images) // 4)]:
         with suppress(FileError):
             pixels = max(pixels, image.source.pixel_count())
+    return pixels
+
+
+def default_count(pixels: int) -> int:
+    """As many workers as there are cores, if the memory allows."""
+    from loky import cpu_count  # Unlike the system's own count, it knows a container's limits.
+
     spare_bytes = int(psutil.virtual_memory().available * 0.7)
     affordable = spare_bytes // (BYTES_PER_WORKER + BYTES_PER_PIXEL * pixels)
-    return max(1, min(cpu_count(), affordable, len(images)))
+    return max(1, min(cpu_count(), affordable))
 
 
 def serve(parent: int, with_torch: bool) -> None:
     """A worker process leaves Ctrl-C to its parent, and doesn't outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     silence_libraries()
+    collect_rarely()
 
     def watch(process: psutil.Process) -> None:
         with suppress(psutil.Error):
@@ -170,16 +192,18 @@ def serve(parent: int, with_torch: bool) -> None:
     threading.Thread(target=watch, args=(psutil.Process(parent),), daemon=True).start()
     if with_torch:
         import_module("palette_bary.transport.training")  # Now, while the parent is still busy.
+    gc.freeze()  # Otherwise the exit scans all that was loaded.
 
 
 @contextmanager
-def process_pool(count: int, with_torch: bool) -> Iterator[Executor]:
+def process_pool(count: int, with_torch: bool) -> Iterator[Any]:
     # Unlike the standard pool, loky doesn't run the caller's script again in each worker.
     from loky import ProcessPoolExecutor
 
     with ProcessPoolExecutor(
         count, initializer=serve, initargs=(os.getpid(), with_torch), env=ONE_THREAD
     ) as pool:
+        pool.submit(int)  # The first task is what starts the processes.
         yield pool
 
 

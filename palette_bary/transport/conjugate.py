@@ -5,10 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from palette_bary.transport.icnn import Potentials, whitener
+from palette_bary.transport.icnn import Expansion, Potentials, whitener
 
 BACKTRACK = 0.4
-PRECISION = 8e-3  # The size of the last step. Newton's error after it is far smaller.
+PRECISION = 2e-2  # The size of the last step. Newton's error after it is far smaller.
 MOST_STEPS = 60
 
 
@@ -20,13 +20,18 @@ class Search(NamedTuple):
     step: Tensor
 
 
+def newton_step(expansion: Expansion, x: Tensor) -> Tensor:
+    """Shortened where it is long, since the Hessian won't hold that far."""
+    white = whitener(expansion.hessian)
+    residual = (white * (x - expansion.gradient)[:, None]).sum(2)
+    damping = (1 + residual.square().sum(1, keepdim=True)).rsqrt()
+    return (white * residual[:, :, None]).sum(1) * damping
+
+
 def advance(potentials: Potentials, x: Tensor, y: Tensor, last: Search | None) -> Search:
     """Try y. Where it is no better than the last point, go back and shorten the step."""
-    value, gradient, hessian = potentials.expansion(y)
-    white = whitener(hessian)
-    residual = (white * (x - gradient)[:, None]).sum(2)
-    damping = (1 + residual.square().sum(1, keepdim=True)).rsqrt()
-    step = (white * residual[:, :, None]).sum(1) * damping
+    units = potentials.units_at(y)
+    value, step = potentials.value(units), newton_step(potentials.expansion(units), x)
     score = (value - (x * y).sum(1))[:, None]
     if last is None:
         return Search(y, score, step)
@@ -38,13 +43,19 @@ def advance(potentials: Potentials, x: Tensor, y: Tensor, last: Search | None) -
     )
 
 
-def improve(potentials: Potentials, x: Tensor, y: Tensor, steps: int) -> Tensor:
-    """A fixed number of steps from the guess y, so that training never waits for the host."""
-    search = None
+def improve(potentials: Potentials, x: Tensor, y: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+    """The gradient at the guess y, and the guess after some steps.
+
+    Their number is fixed, so that training never waits for the host.
+    """
+    if steps == 1:  # With no second look, there is no use for a score.
+        expansion = potentials.expansion(potentials.units_at(y))
+        return expansion.gradient, y + newton_step(expansion, x)
+    gradient, search = potentials.gradient(y), None
     for _ in range(steps):
         search = advance(potentials, x, y, search)
         y = search.best + search.step
-    return y
+    return gradient, y
 
 
 def solve(potentials: Potentials, x: Tensor, y: Tensor) -> Tensor:

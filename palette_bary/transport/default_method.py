@@ -10,7 +10,7 @@ from torch import Tensor
 
 from palette_bary.transport import conjugate, gaussian
 from palette_bary.transport.icnn import Potentials
-from palette_bary.transport.optimizer import DampedGaussNewton
+from palette_bary.transport.optimizer import DampedGaussNewton, Probe
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import Batch
 from palette_bary.transport.settings import DefaultMethod
@@ -19,13 +19,32 @@ from palette_bary.transport.settings import DefaultMethod
 SECOND_ORDER_DIMENSIONS = 8
 GUESSER_SHAPE = (4, 4)
 GUESSER_FLOOR = 0.05
-CURVATURE_EVERY = 6
-CURVATURE_POINTS = 144
-FIRST_STEPS = 3  # In each of these, the curvature is taken anew.
+GUESSER_EVERY = 2  # A psi that only has to guess can do with every other step.
 GUESSER_POINTS = 256
-PROBE_POINTS = 64
-SHARPNESS = 1.6
-START_BEND = 0.4  # The share of the first slope that comes from the units, not the quadratic.
+GUESSER_HASTE = 1.5  # Its rate, over phi's.
+CURVATURE_EVERY = 6  # In a network's own steps. Twice as many once the maps have nearly settled.
+CURVATURE_POINTS = 72
+FIRST_STEPS = 2  # In each of these, the curvature is taken anew.
+PROBE_POINTS = 32
+
+
+class Start(NamedTuple):
+    """How a network's units are laid out before training.
+
+    Attributes:
+        sharpness: How quickly one unit of a group gives way to the next.
+        reach: How far out they lie, in multiples of the cloud's spread.
+        bend: How much they add to the first slope. The quadratic makes room for it.
+    """
+
+    sharpness: float
+    reach: float
+    bend: float
+
+
+# Units that start tall and far out can make a slope much gentler within a few steps.
+PHI_START, GUESSER_START = Start(1.5, 2.5, 1.25), Start(1.1, 3.0, 0.35)
+ROOM_FOR_BEND = 0.37
 
 
 def initial_potentials(
@@ -33,32 +52,36 @@ def initial_potentials(
     covariance: Tensor,
     floor: float,
     shape: tuple[int, int],
-    bend: float,
+    start: Start,
     problem: Problem,
 ) -> Potentials:
     """Potentials whose gradients are near `linear`, with units spread over N(0, covariance)."""
     groups, units = shape
     dimension = problem.dimension
     root = gaussian.power(linear - floor * torch.eye(dimension), 0.5, low=0.02)
-    frame = gaussian.power(covariance, -0.25)
-    potentials = Potentials(problem.on_device(root), problem.on_device(frame), floor, groups, units)
+    potentials = Potentials(problem.on_device(root), floor, groups, units)
     # The units' places are the same for every seed, which keeps the seeds' maps close.
     noise = torch.from_numpy(np.random.default_rng(0).standard_normal((groups * units, dimension)))
-    spots = noise @ gaussian.power(covariance, 0.25)
+    spots = start.reach * noise @ gaussian.power(covariance, 0.3)
     terms = torch.cat([spots, -spots.square().sum(-1, keepdim=True) / 2], -1).unflatten(-2, shape)
-    sharpness = SHARPNESS * (3 / max(3, dimension)) ** 0.5
+    share_of_axes = min(1, 3 / dimension)
     weights, log_heights, mix, shift = potentials.parts()
     weights[:] = problem.on_device(
-        sharpness * (terms - terms.mean(-2, keepdim=True)).flatten(-3, -2)
+        start.sharpness * share_of_axes**0.5 * (terms - terms.mean(-2, True)).flatten(-3, -2)
     )
-    log_heights[:] = math.log(bend / groups / SHARPNESS**2)
-    mix[:] = potentials.identity * (1 - bend / 2 * min(1, 3 / dimension))
+    log_heights[:] = math.log(start.bend / groups / start.sharpness**2)
+    mix[:] = potentials.identity * (1 - ROOM_FOR_BEND * start.bend * share_of_axes)
     potentials.refresh()
     spread = problem.on_device(noise @ gaussian.power(covariance, 0.5)).mT
     both_sides = torch.cat([spread, -spread], -1).expand(problem.count, -1, -1)
     shift -= potentials.gradient(both_sides).mean(2)
     potentials.refresh()
     return potentials
+
+
+def wants_curvature(own_step: int, progress: float) -> bool:
+    interval = CURVATURE_EVERY if progress < 0.4 else 2 * CURVATURE_EVERY
+    return own_step < FIRST_STEPS or own_step % interval == 0
 
 
 class ConjugatePair(NamedTuple):
@@ -95,12 +118,15 @@ class DefaultTrainer:
         floor = 1 / method.max_slope
         shape = (method.groups or min(32, max(8, 2 * problem.dimension)), method.units)
         # Units need some height to learn. Without training, they would only spoil the start.
-        bend = START_BEND if will_train else 1e-6
-        self.phi = initial_potentials(back, center, floor, shape, bend, problem)
+        phi_start, psi_start = (
+            start if will_train else start._replace(bend=1e-6)
+            for start in (PHI_START, GUESSER_START)
+        )
+        self.phi = initial_potentials(back, center, floor, shape, phi_start, problem)
         # Where Newton's method finishes the job, psi only has to guess, and can be small.
         shape = GUESSER_SHAPE if self.second_order else shape
         forth = gaussian.power(back, -1, low=floor)
-        self.psi = initial_potentials(forth, covariances, GUESSER_FLOOR, shape, bend, problem)
+        self.psi = initial_potentials(forth, covariances, GUESSER_FLOOR, shape, psi_start, problem)
         self.phi_optimizer = DampedGaussNewton(self.phi)
         self.psi_optimizer = DampedGaussNewton(self.psi)
 
@@ -116,65 +142,64 @@ class DefaultTrainer:
         part.phi, part.psi = part.phi_optimizer.potentials, part.psi_optimizer.potentials
         return part
 
-    def step(self, step: int, progress: float) -> None:
+    def step(self, step: int, progress: float, pace: float) -> None:
         """The four parts of a step, as docs/method.md lists them."""
-        rate = self.method.rate * min(1, 0.05 + 2 * (1 - progress))
-        # The curvature settles along with the maps.
-        interval = CURVATURE_EVERY if progress < 0.4 else 2 * CURVATURE_EVERY
-        new_curvature = self.second_order and (step < FIRST_STEPS or step % interval == 0)
+        rate = self.method.rate * pace
         drawn, anchors = self.problem.source.draw(step), self.problem.anchors(step)
         inputs = drawn.joined(anchors.in_clouds) if anchors else drawn
 
-        guessed = Batch(self.psi.gradient(inputs.points), inputs.masses)
-        pushed = Batch(self._refined(inputs.points, guessed.points), inputs.masses)
+        guessed = self.psi.gradient(inputs.points)
+        cycled, refined = self._refined(inputs.points, guessed)
+        pushed = Batch(refined, inputs.masses)
 
         without_anchors = Batch(pushed.points[..., : drawn.size], drawn.masses)
         center = self._center(without_anchors, step)
         if anchors:
             center = center.joined(anchors.in_center)
 
-        # A psi that only has to guess can do with every other step.
-        if not self.second_order or step % 2 == 0:
-            self._descend_cycle(inputs, guessed, step // 2, rate, new_curvature)
-        self._descend_correlation(center, pushed, step, rate, new_curvature)
+        if not self.second_order or step % GUESSER_EVERY == 0:
+            probe = self._probe(inputs.points, guessed)
+            self._descend_cycle(inputs, Batch(cycled, inputs.masses), probe, rate)
+        self._descend_correlation(center, pushed, self._probe(guessed, cycled), rate, progress)
 
-    def _descend_cycle(
-        self, inputs: Batch, guessed: Batch, turn: int, rate: float, new_curvature: bool
-    ) -> None:
+    def _descend_cycle(self, inputs: Batch, cycled: Batch, probe: Probe, rate: float) -> None:
         """grad phi(guess) should be x. Psi descends the Bregman distance between the two."""
-        probe = self._probe(inputs)
+        optimizer, curvature = self.psi_optimizer, None
         if self.second_order:
-            inputs = inputs.thinned(GUESSER_POINTS, turn)
-            guessed = guessed.thinned(GUESSER_POINTS, turn)
-        cycled = Batch(self.phi.gradient(guessed.points), inputs.masses)
+            rate *= GUESSER_HASTE
+            inputs = inputs.thinned(GUESSER_POINTS, optimizer.steps)
+            cycled = cycled.thinned(GUESSER_POINTS, optimizer.steps)
+            if wants_curvature(optimizer.steps, progress=0):
+                few = inputs.thinned(CURVATURE_POINTS, optimizer.curvatures)
+                curvature = self.psi.curvature(few)
         gradient = self.psi.parameter_gradient(cycled.joined(inputs, sign=-1))
-        curvature = self.psi.curvature(inputs) if new_curvature else None
-        self.psi_optimizer.step(gradient, rate, curvature, probe)
+        optimizer.step(gradient, rate, curvature, probe)
 
     def _descend_correlation(
-        self, center: Batch, pushed: Batch, step: int, rate: float, new_curvature: bool
+        self, center: Batch, pushed: Batch, probe: Probe, rate: float, progress: float
     ) -> None:
         """phi_n descends E_center phi_n + E_n conjugate(phi_n)."""
-        curvature = None
-        if new_curvature:
-            count = max(CURVATURE_POINTS, self.problem.batch // 8)
-            # Differs from one use to the next, whatever the interval, so that new points are seen.
-            turn = step // CURVATURE_EVERY + step // (2 * CURVATURE_EVERY) + step % FIRST_STEPS
-            both = center.joined(pushed).thinned(count, turn)
+        optimizer, curvature = self.phi_optimizer, None
+        if self.second_order and wants_curvature(optimizer.steps, progress):
+            count = max(CURVATURE_POINTS, self.problem.batch // 6)
+            both = center.joined(pushed).thinned(count, optimizer.curvatures)
             curvature = self.phi.curvature(Batch(both.points, both.masses / 2))
         gradient = self.phi.parameter_gradient(center.joined(pushed, sign=-1))
-        self.phi_optimizer.step(gradient, rate, curvature, self._probe(pushed))
+        optimizer.step(gradient, rate, curvature, probe)
 
-    def _probe(self, batch: Batch) -> Tensor:
+    def _probe(self, points: Tensor, gradients: Tensor) -> Probe:
         """A few of a batch's points, and none of the anchors at its end."""
         size = self.problem.batch
-        return batch.points[..., : size : max(1, size // PROBE_POINTS)]
+        few = slice(0, size, max(1, size // PROBE_POINTS))
+        return Probe(points[..., few], gradients[..., few])
 
-    def _refined(self, x: Tensor, guess: Tensor) -> Tensor:
+    def _refined(self, x: Tensor, guess: Tensor) -> tuple[Tensor, Tensor]:
+        """Where phi sends the guess back to, and a better guess."""
         if self.second_order:
             return conjugate.improve(self.phi, x, guess, self.method.newton_steps)
         # A Newton step without Hessians: psi's slope stands in for the inverse of phi's.
-        return 2 * guess - self.psi.gradient(self.phi.gradient(guess))
+        cycled = self.phi.gradient(guess)
+        return cycled, 2 * guess - self.psi.gradient(cycled)
 
     def _center(self, pushed: Batch, step: int) -> Batch:
         """Where the clouds should go: the target, or the mix moved to its inverse maps' mean."""

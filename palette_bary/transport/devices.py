@@ -12,6 +12,7 @@ from palette_bary.errors import UsageError
 # The working memory of one cloud's fit at the highest effort, with room to spare.
 BYTES_PER_CLOUD = 96 << 20
 MOST_CLOUDS = 256  # Each one also holds host memory, and a batch reports no progress.
+CLOUDS_IN_CACHE = 32  # Enough to spread the cost of calling torch, which is most of a lone fit's.
 OUT_OF_MEMORY = re.compile("out of memory|_STATUS_ALLOC_FAILED")
 RESOLVING = threading.Lock()
 
@@ -64,8 +65,9 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def clouds_at_once(device: torch.device) -> int:
-    """How many independent clouds to fit in one batch. On a CPU, the workers take one each."""
+def clouds_at_once(device: torch.device, workers: int) -> int:
+    """How many independent clouds each of these workers is to fit in one batch."""
     if device.type == "cpu":
-        return 1
-    return max(1, min(MOST_CLOUDS, torch.cuda.mem_get_info(device)[0] // 2 // BYTES_PER_CLOUD))
+        return CLOUDS_IN_CACHE
+    affordable = torch.cuda.mem_get_info(device)[0] // 2 // BYTES_PER_CLOUD // workers
+    return max(1, min(MOST_CLOUDS, affordable))

@@ -15,11 +15,24 @@ LOWEST_EXPONENT = -40.0
 
 
 class Expansion(NamedTuple):
-    """A potential's second-order Taylor expansion at each point."""
+    """A potential's first two derivatives at each point."""
 
-    value: Tensor  # (N, B)
     gradient: Tensor  # (N, D, B)
     hessian: Tensor  # (N, D, D, B)
+
+
+class Units(NamedTuple):
+    """The hidden layer at some points, from which any derivative there follows."""
+
+    points: Tensor  # (N, D, B)
+    shares: Tensor  # (N, G, M, B): each group's softmax
+    top: Tensor  # (N, G, 1, B): its largest exponent
+    total: Tensor  # (N, G, 1, B): the sum of its terms, over the largest
+
+    @property
+    def pooled(self) -> Tensor:
+        """(N, G, B): each group's log-sum-exp."""
+        return self.total.log().add_(self.top, alpha=LN2)[:, :, 0]
 
 
 def with_ones(points: Tensor) -> Tensor:
@@ -48,17 +61,15 @@ class Potentials:
 
         f(y) = y'(floor I + (root R)(root R)')y / 2 + c'y + sum_g exp(t_g) logsumexp_j (W_gj u)
 
-    with u = frame (y, 1). The function is `floor`-strongly convex for any W, t, R and c, so no
-    weight needs clamping. `root` and `frame` are fixed, and only make the parameters well scaled.
+    with u = (y, 1). The function is `floor`-strongly convex for any W, t, R and c, so no
+    weight needs clamping. `root` is fixed, and only makes the parameters well scaled.
     All parameters live in one (N, P) tensor; call `refresh` after changing it.
     """
 
-    def __init__(self, root: Tensor, frame: Tensor, floor: float, groups: int, units: int) -> None:
+    def __init__(self, root: Tensor, floor: float, groups: int, units: int) -> None:
         count, dimension, _ = root.shape
         self.root, self.floor, self.groups, self.units = root, floor, groups, units
         self.identity = torch.eye(dimension, device=root.device)
-        self.frame = torch.eye(dimension + 1, device=root.device).repeat(count, 1, 1)
-        self.frame[:, :-1, :-1] = frame
         self.sizes = [groups * units * (dimension + 1), groups, dimension**2, dimension]
         self.parameters = root.new_zeros(count, sum(self.sizes))
 
@@ -71,13 +82,12 @@ class Potentials:
     def refresh(self) -> None:
         """Work out everything that depends on the parameters alone."""
         weights, log_heights, mix, shift = self.parts()
-        affine = weights @ self.frame
-        self.exponents = affine / LN2  # exp2 is several times faster than exp.
-        self.slopes = affine[..., :-1]
+        self.exponents = weights / LN2  # exp2 is several times faster than exp.
+        self.slopes = weights[..., :-1].contiguous()
         self.heights = log_heights.exp()[..., None]
-        self.unit_heights = self.heights.repeat_interleave(self.units, 1)
-        self.factor = self.root @ mix
-        self.quadratic = self.factor @ self.factor.mT + self.floor * self.identity
+        self.unit_heights = self.heights.expand(-1, -1, self.units).flatten(1)[..., None]
+        self.factor = torch.bmm(self.root, mix)
+        self.quadratic = torch.baddbmm(self.identity, self.factor, self.factor.mT, beta=self.floor)
         self.shift = shift[..., None]
         self.tall_slopes = (self.slopes * self.unit_heights).mT.contiguous()
 
@@ -86,53 +96,50 @@ class Potentials:
         part = copy(self)
         part.identity = self.identity.to(device)
         part.root = self.root[clouds].to(device)
-        part.frame = self.frame[clouds].to(device)
         part.parameters = self.parameters[clouds].to(device)
         part.refresh()
         return part
 
-    def _softmax(self, points: Tensor) -> tuple[Tensor, Tensor]:
-        """Each group's softmax (N, G, M, B) and log-sum-exp (N, G, B)."""
-        logits = (self.exponents @ with_ones(points)).unflatten(1, (self.groups, self.units))
+    def units_at(self, points: Tensor) -> Units:
+        logits = torch.bmm(self.exponents, with_ones(points))
+        logits = logits.view(len(points), self.groups, self.units, -1)
         top = logits.amax(2, keepdim=True)
         shares = logits.sub_(top).clamp_min_(LOWEST_EXPONENT).exp2_()
         total = shares.sum(2, keepdim=True)
-        return shares.div_(total), (total.log2() + top)[:, :, 0] * LN2
+        return Units(points, shares.div_(total), top, total)
 
-    def _value(self, points: Tensor, linear: Tensor, pooled: Tensor) -> Tensor:
-        return ((linear + self.shift) * points).sum(1) / 2 + (pooled * self.heights).sum(1)
-
-    def value(self, points: Tensor) -> Tensor:
-        linear = self.quadratic @ points + self.shift
-        return self._value(points, linear, self._softmax(points)[1])
+    def value(self, units: Units) -> Tensor:
+        half_linear = torch.baddbmm(self.shift, self.quadratic, units.points, alpha=0.5)
+        return (half_linear * units.points).sum(1) + (units.pooled * self.heights).sum(1)
 
     def gradient(self, points: Tensor) -> Tensor:
-        shares = self._softmax(points)[0].flatten(1, 2)
-        return self.quadratic @ points + self.shift + self.tall_slopes @ shares
+        linear = torch.baddbmm(self.shift, self.quadratic, points)
+        return linear.baddbmm_(self.tall_slopes, self.units_at(points).shares.flatten(1, 2))
 
-    def expansion(self, points: Tensor) -> Expansion:
+    def expansion(self, units: Units) -> Expansion:
         """A group's gradient is the softmax mean of its slopes; its Hessian, their covariance."""
-        shares, pooled = self._softmax(points)
-        count, dimension, size = points.shape
-        means = self.slopes.unflatten(1, (self.groups, self.units)).mT @ shares
-        tall_means = means * self.heights[..., None]
+        count, dimension, size = units.points.shape
+        shares = units.shares.flatten(1, 2)
         products = (self.tall_slopes[:, None] * self.slopes.mT[:, :, None]).flatten(1, 2)
-        hessian = (products @ shares.flatten(1, 2)).view(count, dimension, dimension, size)
-        hessian += self.quadratic[..., None] - (tall_means[:, :, None] * means[:, :, :, None]).sum(
-            1
-        )
-        linear = self.quadratic @ points + self.shift
-        return Expansion(self._value(points, linear, pooled), linear + tall_means.sum(1), hessian)
+        hessian = torch.baddbmm(self.quadratic.view(count, -1, 1), products, shares)
+        hessian = hessian.view(count, dimension, dimension, size)
+        means = self.slopes.unflatten(1, (self.groups, self.units)).mT @ units.shares
+        tall_means = means * self.heights[..., None]
+        for mean, tall_mean in zip(means.unbind(1), tall_means.unbind(1), strict=True):
+            hessian.addcmul_(mean[:, :, None], tall_mean[:, None], value=-1)
+        linear = torch.baddbmm(self.shift, self.quadratic, units.points)
+        return Expansion(linear.add_(tall_means.sum(1)), hessian)
 
     def parameter_gradient(self, batch: Batch) -> Tensor:
         """(N, P): the derivative of sum_b mass_b f(y_b). Masses may be negative."""
-        shares, pooled = self._softmax(batch.points)
+        units = self.units_at(batch.points)
         weighted = (with_ones(batch.points) * batch.masses[:, None]).mT
-        moments = batch.points @ weighted
+        moments = torch.bmm(batch.points, weighted)
+        by_units = torch.bmm(units.shares.flatten(1, 2), weighted)
         parts = [
-            shares.flatten(1, 2) @ weighted @ self.frame * self.unit_heights,
-            (pooled * batch.masses[:, None]).sum(2, keepdim=True) * self.heights,
-            self.root @ moments[..., :-1] @ self.factor,
+            by_units.mul_(self.unit_heights),
+            torch.bmm(units.pooled, batch.masses[..., None]).mul_(self.heights),
+            torch.bmm(torch.bmm(self.root, moments[..., :-1]), self.factor),
             moments[..., -1:],
         ]
         return torch.cat([part.flatten(1) for part in parts], 1)
@@ -144,19 +151,20 @@ class Potentials:
         """
         points, (count, dimension, size) = batch.points, batch.points.shape
         # D directions at each point, whose outer products sum to mass * inverse(H).
-        directions = whitener(self.expansion(points).hessian) * batch.masses.sqrt()[:, None, None]
+        units = self.units_at(points)
+        directions = whitener(self.expansion(units).hessian) * batch.masses.sqrt()[:, None, None]
         directions = directions.transpose(1, 2).contiguous()
 
         def along(vectors: Tensor) -> Tensor:
             return (vectors @ directions.flatten(2)).view(count, -1, dimension, size)
 
-        shares = self._softmax(points)[0][:, :, :, None]
+        shares = units.shares[:, :, :, None]
         rises = along(self.slopes).unflatten(1, (self.groups, self.units))
         mean_rises = (rises * shares).sum(2, keepdim=True)
         by_weights = torch.addcmul(
-            along(self.frame[..., :-1])[:, None],
+            torch.cat([directions, torch.zeros_like(directions[:, :1])], 1)[:, None],
             (rises - mean_rises).flatten(1, 2)[:, :, None],
-            (self.frame @ with_ones(points))[:, None, :, None],
+            with_ones(points)[:, None, :, None],
         ).mul_((shares.flatten(1, 2) * self.unit_heights[..., None])[:, :, None])
         by_heights = mean_rises[:, :, 0] * self.heights[..., None]
         by_mix = along(self.root)[:, :, None] * (self.factor.mT @ points)[:, None, :, None]

@@ -1,19 +1,28 @@
 """Gauss-Newton steps, damped by Adam's estimate of each parameter's gradient size."""
 
 from copy import copy
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from palette_bary.transport.icnn import Potentials
 
-MOMENTUM = 0.7
-DAMPING = 0.2
+MOMENTUM = 0.5
+SQUARES_MEMORY = 0.72
+DAMPING = 0.1
 DAMPING_WITHOUT_CURVATURE = 6.0  # Per dimension, since all of a row's weights move at once.
 LEAST_DAMPING = 1e-6
-CURVATURE_MEMORY = 0.75
-TRUST_RADIUS = 0.3  # The longest step, as the predicted RMS move of the scaled points.
+CURVATURE_MEMORY = 0.4
+TRUST_RADIUS = 0.15  # The longest step, as the predicted RMS move of the scaled points.
 SURGE = 2.0
+
+
+class Probe(NamedTuple):
+    """A few typical inputs and the gradients there, on which a step's real effect is checked."""
+
+    points: Tensor
+    gradients: Tensor
 
 
 class DampedGaussNewton:
@@ -28,7 +37,7 @@ class DampedGaussNewton:
         self.potentials = potentials
         self.momentum = torch.zeros_like(potentials.parameters)
         self.squares = torch.zeros_like(potentials.parameters)
-        self.steps = 0
+        self.steps = self.curvatures = 0
         self.curvature: Tensor | None = None
         self.factor: Tensor | None = None
         self.usual_move: Tensor | None = None
@@ -42,15 +51,14 @@ class DampedGaussNewton:
                 setattr(part, name, state[clouds])
         return part
 
-    def step(self, gradient: Tensor, rate: float, curvature: Tensor | None, probe: Tensor) -> None:
-        """`probe` holds a few typical inputs, on which the step's real effect is checked."""
+    def step(self, gradient: Tensor, rate: float, curvature: Tensor | None, probe: Probe) -> None:
         self.steps += 1
         self.momentum.lerp_(gradient, 1 - MOMENTUM)
-        self.squares.lerp_(gradient.square(), max(0.1, 1 / self.steps))
+        self.squares.lerp_(gradient.square(), max(1 - SQUARES_MEMORY, 1 / self.steps))
         if curvature is not None:
             self._factorize(curvature)
         if self.factor is None:
-            damping = DAMPING_WITHOUT_CURVATURE * probe.shape[1]
+            damping = DAMPING_WITHOUT_CURVATURE * probe.points.shape[1]
             change = self.momentum / (damping * self.squares.sqrt() + LEAST_DAMPING)
         else:
             half = torch.linalg.solve_triangular(self.factor, self.momentum[..., None], upper=False)
@@ -58,16 +66,16 @@ class DampedGaussNewton:
             change *= (TRUST_RADIUS / half.square().sum(1).sqrt()).clamp_max(1)
         self._move(rate * change / change.abs().amax(1, keepdim=True).clamp_min(1), probe)
 
-    def _move(self, change: Tensor, probe: Tensor) -> None:
+    def _move(self, change: Tensor, probe: Probe) -> None:
         """Take the step, but cut it short if it moves the map far more than recent ones did.
 
         That happens when a dormant unit wakes up, which the last curvature could not foresee.
         """
         potentials = self.potentials
-        before = potentials.gradient(probe)
         potentials.parameters -= change
         potentials.refresh()
-        moved = (potentials.gradient(probe) - before).square().mean((1, 2)).sqrt()[:, None] + 1e-5
+        moves = potentials.gradient(probe.points) - probe.gradients
+        moved = moves.square().mean((1, 2)).sqrt()[:, None] + 1e-5
         if self.usual_move is None:
             self.usual_move = moved
         kept = (SURGE * self.usual_move / moved).clamp_max(1)
@@ -76,6 +84,7 @@ class DampedGaussNewton:
         potentials.refresh()
 
     def _factorize(self, curvature: Tensor) -> None:
+        self.curvatures += 1
         if self.curvature is not None:
             curvature = curvature.lerp_(self.curvature, CURVATURE_MEMORY)
         self.curvature, damped = curvature, curvature.clone()

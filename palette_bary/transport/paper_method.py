@@ -68,7 +68,7 @@ class PaperTrainer:
         return network
 
     @torch.enable_grad()
-    def step(self, step: int, progress: float) -> None:
+    def step(self, step: int, progress: float, pace: float) -> None:
         problem, method = self.problem, self.method
         x, masses = problem.source.draw(step)
         shares = problem.weights[:, None] * masses

@@ -15,7 +15,7 @@ from palette_bary.transport.ordering import thin
 Sampler = Callable[[int, np.random.Generator], ArrayLike]
 """Given a count and a generator, returns that many fresh points as (count, D)."""
 
-POOL = 1 << 15
+SMALLEST_POOL, LARGEST_POOL = 1 << 13, 1 << 18
 CELL = 32
 FEWEST_ROUNDS = 55  # Golden-ratio offsets are most even after a Fibonacci number of turns.
 GOLDEN = (5**0.5 - 1) / 2
@@ -127,7 +127,7 @@ class Distributions:
         self.inputs = [item if callable(item) else checked_points(item) for item in inputs]
         means, covariances = [], []
         for item in self.inputs:
-            cloud = checked_points(item(8 * POOL, rng)) if callable(item) else item
+            cloud = checked_points(item(LARGEST_POOL, rng)) if callable(item) else item
             points = torch.tensor(cloud).T.double().contiguous()
             means.append(points.mean(1, keepdim=True))
             points -= means[-1]
@@ -157,5 +157,5 @@ class Distributions:
         fixed = [item for item in self.inputs if not callable(item)]
         if len(fixed) < len(self.inputs):
             return FreshSamples(fresh, batch)
-        size = POOL * min(8, -(-max(map(len, fixed)) // POOL))
+        size = min(LARGEST_POOL, SMALLEST_POOL * -(-max(map(len, fixed)) // SMALLEST_POOL))
         return FixedClouds(scaled([thin(cloud, size) for cloud in fixed]), batch, self.rng)

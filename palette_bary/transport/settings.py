@@ -23,7 +23,7 @@ class DefaultMethod:
     groups: int | None = None
     units: int = 8
     start: Literal["gaussian", "identity"] = "gaussian"
-    rate: float = 0.5
+    rate: float = 0.65
     newton_steps: int = 2
 
     def __post_init__(self) -> None:
@@ -71,8 +71,8 @@ class Solver:
     Attributes:
         steps: The most training steps to take. With 0, the result is the method's start.
         batch: Points per cloud and step.
-        tolerance: Wind down early once the push-forwards are this close, as a sliced
-            Wasserstein distance in the data's units.
+        tolerance: Stop after 45% of the steps if the push-forwards are then this close, as a
+            sliced Wasserstein distance in the data's units.
         device: "auto", "cpu", "cuda" or "cuda:N".
     """
 

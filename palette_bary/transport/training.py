@@ -15,13 +15,14 @@ from palette_bary.transport.problem import Problem
 from palette_bary.transport.result import Barycenter
 from palette_bary.transport.sampling import Sampler
 from palette_bary.transport.settings import PaperMethod, Solver
-from palette_bary.transport.verdict import PROBE, CloudFit, judge, mismatches
+from palette_bary.transport.verdict import CloudFit, judge
 
 OnStep = Callable[[float], None]
 """Told after each step what share of the training is done."""
 
-# With a tolerance, the fit is measured once, this far in. It is the only wait for the device.
-CHECKPOINT = 0.2
+# With a tolerance, this share of the steps is a run of its own, after which the fit is measured.
+FIRST_RUN = 0.45
+LAST_STEPS = 8  # A run's pace falls as if to reach 0 about this many steps after its end.
 
 
 class Trainer(Protocol):
@@ -31,7 +32,7 @@ class Trainer(Protocol):
 
     @property
     def pair(self) -> Pair: ...
-    def step(self, step: int, progress: float) -> None: ...
+    def step(self, step: int, progress: float, pace: float) -> None: ...
     def only(self, clouds: list[int]) -> "Trainer": ...
 
 
@@ -77,53 +78,39 @@ def new_trainer(problem: Problem, solver: Solver) -> Trainer:
     return DefaultTrainer(problem, solver.method, will_train=solver.steps > 0)
 
 
-def run_steps(trainer: Trainer, steps: range, total: int, on_step: OnStep) -> None:
+def run_steps(trainer: Trainer, steps: range, total: int, on_step: OnStep | None) -> None:
+    """The pace falls toward the run's end, which averages out the noise of the batches."""
     for step in steps:
-        trainer.step(step, step / total)
-        on_step((step + 1) / total)
+        pace = min(1, 1.25 * (steps.stop - step) / len(steps) + LAST_STEPS / total)
+        trainer.step(step, step / total, pace)
+        if on_step:
+            on_step((step + 1) / total)
 
 
-def clouds_by_budget(trainer: Trainer, solver: Solver, taken: int) -> dict[int, list[int]]:
-    """How many steps each cloud gets in all. One that is close already only has to wind down."""
-    problem = trainer.problem
-    if not taken:
-        return {solver.steps: list(range(problem.count))}
-    pushed = trainer.pair.forward(problem.source.even(PROBE))
-    close = [mismatch < solver.tolerance**2 for mismatch in mismatches(problem, pushed)]
-    if not problem.target:  # The barycenter moves for as long as any of its clouds does.
-        close = [all(close)] * problem.count
-    groups: dict[int, list[int]] = {}
-    for cloud, is_close in enumerate(close):
-        groups.setdefault(2 * taken if is_close else solver.steps, []).append(cloud)
-    return groups
+def unfinished(fits: Sequence[CloudFit], problem: Problem, solver: Solver) -> list[int]:
+    clouds = [cloud for cloud, fit in enumerate(fits) if not fit.mismatch < solver.tolerance**2]
+    # A barycenter moves for as long as any of its clouds does.
+    return clouds if problem.target or not clouds else list(range(problem.count))
 
 
 @torch.no_grad()
 def train(problem: Problem, solver: Solver, on_step: OnStep | None) -> Barycenter:
-    furthest = 0.0
-
-    def tell(share: float) -> None:
-        nonlocal furthest
-        furthest = max(furthest, share)
-        if on_step:
-            on_step(furthest)
-
     trainer = new_trainer(problem, solver)
-    checkpoint = int(CHECKPOINT * solver.steps) if solver.tolerance else 0
-    run_steps(trainer, range(checkpoint), solver.steps, tell)
+    taken = int(FIRST_RUN * solver.steps) if solver.tolerance else solver.steps
+    run_steps(trainer, range(taken), solver.steps, on_step)
+    fits, congruence = judge(problem, trainer.pair, taken)
 
-    fits: dict[int, CloudFit] = {}
-    congruence = 0.0
-    groups = clouds_by_budget(trainer, solver, checkpoint)
-    for steps, clouds in sorted(groups.items(), reverse=True):
-        part = trainer.only(clouds) if len(groups) > 1 else trainer
-        run_steps(part, range(checkpoint, steps), steps, tell)
-        verdicts, congruence = judge(part.problem, part.pair, steps)
-        fits.update(zip(clouds, verdicts, strict=True))
+    if taken < solver.steps and (clouds := unfinished(fits, problem, solver)):
+        part = trainer.only(clouds) if len(clouds) < problem.count else trainer
+        run_steps(part, range(taken, solver.steps), solver.steps, on_step)
+        verdicts, congruence = judge(part.problem, part.pair, solver.steps)
+        for cloud, verdict in zip(clouds, verdicts, strict=True):
+            fits[cloud] = verdict
+    elif on_step:
+        on_step(1.0)
 
-    in_order = tuple(fits[cloud] for cloud in range(problem.count))
-    diverged = [cloud for cloud, fit in enumerate(in_order) if fit.diverged]
+    diverged = [cloud for cloud, fit in enumerate(fits) if fit.diverged]
     # A barycenter rests on all of its clouds, but a target on none.
     if diverged and (not problem.target or len(diverged) == problem.count):
         raise DivergenceError(clouds=diverged)
-    return Barycenter(in_order, congruence, problem)
+    return Barycenter(tuple(fits), congruence, problem)

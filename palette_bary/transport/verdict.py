@@ -12,6 +12,7 @@ from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import evenly_weighted
 
 PROBE = 2048
+QUANTILE_POINTS = 16
 DIRECTIONS = 12
 # An error is small when it is under this share of the center's variance.
 CONVERGED = 0.01
@@ -39,12 +40,17 @@ class CloudFit:
     maps: CloudMaps = field(repr=False)
 
 
+def probe_of(problem: Problem) -> Tensor:
+    """The points that a fit is measured on. A light fit is measured lightly."""
+    return problem.source.even(min(PROBE, max(512, 4 * problem.batch // 256 * 256)))
+
+
 def mean_squares(problem: Problem, gaps: Tensor) -> list[float]:
     return (gaps.square().mean(2).sum(1) * problem.unit**2).tolist()
 
 
 def mismatches(problem: Problem, points: Tensor) -> list[float]:
-    """Between (N, D, PROBE) points and the center, by their quantiles along fixed directions."""
+    """Between (N, D, count) points and the center, by their quantiles along fixed directions."""
     dimension = problem.dimension
     axes = torch.from_numpy(np.random.default_rng(0).standard_normal((DIRECTIONS, dimension)))
     axes = problem.on_device(
@@ -52,16 +58,21 @@ def mismatches(problem: Problem, points: Tensor) -> list[float]:
     )
 
     def quantiles(cloud: Tensor) -> Tensor:
-        return (axes @ cloud).sort(2).values.unflatten(2, (-1, 16)).mean(3)
+        ordered = np.sort((axes @ cloud).cpu().numpy())  # Ten times as fast as torch on a CPU.
+        return (
+            problem.on_device(torch.from_numpy(ordered)).unflatten(2, (-1, QUANTILE_POINTS)).mean(3)
+        )
 
     own = quantiles(points)
-    center = quantiles(problem.target.even(PROBE)) if problem.target else problem.mean(own)
+    center = (
+        quantiles(problem.target.even(points.shape[2])) if problem.target else problem.mean(own)
+    )
     return mean_squares(problem, own - center)
 
 
 def judge(problem: Problem, pair: Pair, steps: int) -> tuple[list[CloudFit], float]:
     """Each cloud's verdict, and the congruence error that they share."""
-    x = problem.source.even(PROBE)
+    x = probe_of(problem)
     y = pair.forward(x)
     costs = mean_squares(problem, y - x + (problem.center_mean - problem.means) / problem.unit)
     cycle_errors = mean_squares(problem, pair.backward(y) - x)

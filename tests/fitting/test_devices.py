@@ -18,7 +18,7 @@ def card(monkeypatch):
     state = mock.Mock(room=0, resolved=0, fits=[])
     train = training.train
 
-    def choose(name):
+    def choose(name, workers):
         state.resolved += 1
         return Device("cuda:0", at_once=8, may_use_cpu=name == "auto")
 
@@ -54,7 +54,7 @@ def test_a_joint_fit_goes_to_the_cpu_only_under_auto(trio, card):
 def test_a_card_that_does_not_work_is_named(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(devices, "first_use", mock.Mock(side_effect=RuntimeError("no kernel")))
-    device = choose_device("auto")
+    device = choose_device("auto", workers=1)
     assert device.name == "cpu" and "no kernel" in device.notes[0]
 
 

@@ -9,7 +9,7 @@ from palette_bary.transport.default_method import DefaultTrainer
 from tests.helpers import FAST, fit_settings, palette_of, photo, rms, save
 
 
-def test_images_fitted_together_as_on_a_gpu_stay_independent(monkeypatch):
+def test_images_fitted_together_stay_independent(monkeypatch):
     sizes, train = [], training.train
 
     def counting(problem, *arguments):
@@ -17,7 +17,6 @@ def test_images_fitted_together_as_on_a_gpu_stay_independent(monkeypatch):
         return train(problem, *arguments)
 
     monkeypatch.setattr(training, "train", counting)
-    monkeypatch.setattr("palette_bary.transport.devices.clouds_at_once", lambda device: 8)
     first, second = (
         match_arrays([photo(other), photo("rocket")], [photo()], jobs=1, device="cpu")[1]
         for other in ("astronaut", "chelsea")
@@ -33,7 +32,6 @@ def test_a_fit_that_breaks_down_fails_alone_in_its_batch(trio, monkeypatch):
         step(trainer, *arguments)
 
     monkeypatch.setattr(DefaultTrainer, "step", spoiled)
-    monkeypatch.setattr("palette_bary.transport.devices.clouds_at_once", lambda device: 8)
     report = match(trio, save(photo("rocket"), "to.png"), jobs=1, **FAST)
     assert [file.status for file in report.files] == ["failed", "written", "written"]
 

@@ -11,7 +11,7 @@ from palette_bary import DivergenceError, UsageError, average, average_arrays
 from palette_bary.color.baking import bake
 from palette_bary.color.look import Look
 from palette_bary.color.spaces import SRGB
-from palette_bary.fitting.settings import EFFORTS
+from palette_bary.fitting.settings import EFFORTS, Budget
 from palette_bary.fitting.to_barycenter import fit_jointly
 from tests.helpers import (
     FAST,
@@ -87,7 +87,8 @@ def test_order_and_repetition_give_the_same_bytes(trio):
 @pytest.mark.parametrize("limit", [2, 4])
 def test_the_lut_follows_the_map_and_keeps_the_slope_limit(limit):
     palettes = [palette_of(image) for image in (photo() // 6, photo("astronaut"))]
-    fitted = fit_jointly(palettes, [1, 1], fit_settings(max_slope=limit))[0][0].color_map
+    fits, _ = fit_jointly(palettes, [1, 1], EFFORTS["normal"].joint, fit_settings(max_slope=limit))
+    fitted = fits[0].color_map
     lut, colors = bake(fitted, Look(), SRGB), palettes[0].colors
     assert (
         np.quantile(np.abs(lut(colors).clip(0, 1) - fitted.function(colors).clip(0, 1)), 0.999)
@@ -139,8 +140,9 @@ def test_one_color_images_pass_through_without_voting(trio):
 
 
 def test_a_diverged_fit_writes_nothing(trio, monkeypatch):
-    solver = EFFORTS["fast"]
-    monkeypatch.setitem(EFFORTS, "fast", replace(solver, method=replace(solver.method, rate=1e4)))
+    effort, solver = EFFORTS["fast"], EFFORTS["fast"].joint.solver
+    reckless = replace(solver, method=replace(solver.method, rate=1e4))
+    monkeypatch.setitem(EFFORTS, "fast", effort._replace(joint=Budget(reckless)))
     with pytest.raises(DivergenceError, match=r"\.png: the fit diverged"):
         average(trio, **FAST)
     assert not Path("recolored").exists()

@@ -13,6 +13,7 @@ from palette_bary import (
     average,
     match,
 )
+from palette_bary.pipeline.workers import MANY_FITS
 from tests.helpers import (
     COMMAND,
     FAST,
@@ -48,7 +49,8 @@ def test_an_existing_output_is_replaced_or_skipped_only_on_request(trio):
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
     home = tmp_path_factory.mktemp("unbroken")
-    save_all(graded_set(18, shrink=4)[1], home / "in")
+    # Enough for worker processes, and for batches that are yet to start when the run is stopped.
+    save_all(graded_set(MANY_FITS, shrink=12)[1], home / "in")
     command = [*COMMAND, "average", str(home / "in"), "--effort", "fast", "-j", "2"]
     subprocess.run([*command, "-o", home / "out"], check=True, capture_output=True)
     return command, home / "out"
@@ -56,7 +58,7 @@ def unbroken(tmp_path_factory):
 
 def assert_whole_and_resumable(command, expected):
     written = list(Path("recolored").glob("[!.]*"))
-    assert len(written) < 18
+    assert len(written) < MANY_FITS
     assert all(rms(load(path), load(expected / path.name)) < 1 for path in written)
     subprocess.run([*command, "--skip-existing"], check=True, capture_output=True)
     assert contents("recolored").keys() == contents(expected).keys()

@@ -4,11 +4,8 @@ from unittest import mock
 
 from palette_bary import average
 from palette_bary.files import sinks
-from palette_bary.pipeline.options import FitOptions
-from palette_bary.pipeline.plan import plan_arrays
-from palette_bary.pipeline.settings import settings_from
 from palette_bary.pipeline.workers import default_count
-from tests.helpers import FAST, contents, photo
+from tests.helpers import FAST, contents
 
 
 def test_the_callers_executor_does_the_work(trio):
@@ -21,7 +18,6 @@ def test_the_callers_executor_does_the_work(trio):
 
 
 def test_the_core_count_is_the_containers():
-    images = plan_arrays([photo()] * 9, settings_from({}, FitOptions)).images
     for cores in (1, 3):
         with mock.patch("loky.cpu_count", return_value=cores):
-            assert default_count(images) == cores
+            assert default_count(pixels=1000) == cores

@@ -22,8 +22,8 @@ def noise(seed, *shape):
 
 
 def random_potentials(seed, dimension):
-    root, frame = (matrix + matrix.mT for matrix in noise(seed, 2, 2, dimension, dimension) / 3)
-    potentials = Potentials(root, frame, FLOOR, groups=3, units=4)
+    matrix = noise(seed, 2, dimension, dimension) / 3
+    potentials = Potentials(matrix + matrix.mT, FLOOR, groups=3, units=4)
     potentials.parameters = noise(seed + 1, *potentials.parameters.shape)
     potentials.refresh()
     return potentials
@@ -33,7 +33,7 @@ def plain_value(potentials, parameters, points):
     """The formula in the class's docstring, with nothing written out."""
     potentials.parameters = parameters
     weights, log_heights, mix, shift = potentials.parts()
-    inputs = potentials.frame @ torch.cat([points, torch.ones_like(points[:, :1])], 1)
+    inputs = torch.cat([points, torch.ones_like(points[:, :1])], 1)
     pooled = (weights @ inputs).unflatten(1, (3, 4)).logsumexp(2)
     quadratic = ((potentials.root @ mix).mT @ points).square().sum(1) + FLOOR * points.square().sum(
         1
@@ -50,9 +50,10 @@ def plain_value(potentials, parameters, points):
 def test_potentials_are_strongly_convex_for_any_parameters(seed, dimension):
     potentials = random_potentials(seed, dimension)
     first, second = 2 * noise(seed + 2, 2, 2, dimension, 200)
-    gap = (potentials.value(first) + potentials.value(second)) / 2 - potentials.value(
-        (first + second) / 2
+    at_first, at_second, at_middle = (
+        potentials.value(potentials.units_at(own)) for own in (first, second, (first + second) / 2)
     )
+    gap = (at_first + at_second) / 2 - at_middle
     assert (gap >= FLOOR / 8 * (first - second).square().sum(1) - 1e-3).all()
 
 
@@ -96,7 +97,8 @@ def test_written_out_derivatives_equal_autograds(dimension):
     ).sum(1)
     batch = Batch(points, masses)
     ours = (
-        *potentials.expansion(points),
+        potentials.value(potentials.units_at(points)),
+        *potentials.expansion(potentials.units_at(points)),
         potentials.gradient(points),
         potentials.parameter_gradient(batch),
         potentials.curvature(batch),
@@ -131,11 +133,11 @@ def test_a_training_step_stays_on_its_device(dimension, solver, matching):
     with torch.no_grad():
         trainer = new_trainer(problem, solver)
         for step in range(4):
-            trainer.step(step, step / 4)
+            trainer.step(step, step / 4, 1)
         assert trainer.pair.backward(problem.source.even(64)).is_meta
 
 
 @pytest.mark.parametrize(("free", "count"), [(0, 1), (8 << 30, 42), (80 << 30, 256)])
 def test_batches_fit_in_half_of_a_cards_free_memory(free, count):
     with mock.patch("torch.cuda.mem_get_info", return_value=(free, 80 << 30)):
-        assert devices.clouds_at_once(torch.device("cuda")) == count
+        assert devices.clouds_at_once(torch.device("cuda"), workers=1) == count

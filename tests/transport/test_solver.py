@@ -115,7 +115,7 @@ def test_an_easy_problem_stops_early():
     blob, square = two_clouds()
     solver = Solver(steps=150, tolerance=0.02)
     assert barycenter([blob, blob + 1], solver=solver).steps < 75
-    assert barycenter([blob, square], solver=solver).steps == 150
+    assert barycenter([blob**3, square], solver=solver).steps == 150
 
 
 def test_divergence_is_an_error():
@@ -148,7 +148,7 @@ def test_each_cloud_stops_on_its_own(solver):
     blob, square = two_clouds()
     easy, hard = square + 5, blob**3
     together = transport_to([easy, hard], square, solver)
-    assert [cloud.steps for cloud in together.clouds] == [0.4 * solver.steps, solver.steps]
+    assert [cloud.steps for cloud in together.clouds] == [int(0.45 * solver.steps), solver.steps]
     assert np.abs(together.to_barycenter(0, easy) - square).mean() < 0.2
 
 

@@ -37,7 +37,9 @@ def shrunk(window: Window, factor: int) -> Window:
 
 
 def patches(shape: Sequence[int]) -> list[Window]:
-    """A few small windows from across a frame."""
+    """A few small windows from across a frame, or all of a frame that is no larger than those."""
+    if shape[0] * shape[1] <= 2 * (PATCH * PATCHES_A_SIDE) ** 2:
+        return [np.s_[:, :]]
     tops, lefts = (
         np.linspace(0, max(0, size - PATCH), min(PATCHES_A_SIDE, -(-size // PATCH))).astype(int)
         for size in shape[:2]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from palette_bary.color import shading
 from palette_bary.color.arrays import Colors
 from palette_bary.color.clipping import MOST_WEIGHT, clipped_ends
-from palette_bary.color.fitted_map import FittedMap
+from palette_bary.color.fitted_map import COARSE_LUT, FittedMap
 from palette_bary.color.slopes import slopes_at
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.shared.views import Places
@@ -160,4 +160,5 @@ def fit_of(grade: Grade, colors: Colors, full_scale: float, max_slope: float) ->
     if not is_shaded and np.abs(Grade(amounts)(colors) - colors).max() < UNSEEN:
         return Fit()
     own_shading = amounts[SHADING].astype(np.float32) if is_shaded else None
-    return Fit(FittedMap(Grade(amounts), colors, False, (full_scale, full_scale), own_shading))
+    full_scales = (full_scale, full_scale)
+    return Fit(FittedMap(Grade(amounts), colors, False, full_scales, own_shading, COARSE_LUT))

@@ -1,0 +1,142 @@
+"""Moves a large set's center from the barycenter of a few of its palettes to that of them all.
+
+Some palettes *vote* in full, in rounds: each is matched to the center so far, and the center moves
+to the weighted mean of the inverse maps. The others count through their means and covariances,
+which are most of what sets one sample of a set apart from another, and cost no fit.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palette_bary.color.arrays import LEVELS, Colors
+from palette_bary.color.palette import Palette, fewer
+from palette_bary.color.scales import scales_for
+from palette_bary.fitting.settings import EFFORTS, FitSettings
+from palette_bary.fitting.to_target import train_pairs
+
+THIN = 0.06  # A cloud is flat along an axis on which it has under this share of its spread.
+MOMENT_COLORS = 1 << 12
+LEAST_VARIANCE = (1 / LEVELS) ** 2  # Added along every axis, so that flat clouds invert.
+
+
+class Votes(NamedTuple):
+    """What a batch of palettes says about the center.
+
+    Attributes:
+        pull: The weighted sum of the moves that take each of the center's colors to the palettes.
+        diverged: The numbers of the palettes that could not vote.
+    """
+
+    pull: Colors
+    weight: float
+    full_scale: float
+    diverged: list[int]
+    notes: set[str]
+
+
+def vote(
+    palettes: Sequence[Palette], weights: Sequence[float], center: Palette, settings: FitSettings
+) -> Votes:
+    budgets = [EFFORTS[settings.effort].vote] * len(palettes)
+    pairs = list(zip(palettes, starting_points(palettes, center), strict=True))
+    pull, total, diverged, notes = np.zeros_like(center.colors), 0.0, [], set[str]()
+    for number, trained in enumerate(train_pairs(pairs, budgets, settings)):
+        if trained and not trained.networks.maps:
+            diverged.append(number)
+            continue
+        total += weights[number]
+        if trained:
+            start, scale = pairs[number][1], trained.full_scales[1]
+            reached = trained.networks.backward(start.scaled(scale)) * np.float32(scale)
+            pull += np.float32(weights[number]) * (reached - center.colors)
+            notes.update(trained.networks.notes)
+    return Votes(pull, total, max(palette.full_scale for palette in palettes), diverged, notes)
+
+
+def starting_points(palettes: Sequence[Palette], center: Palette) -> list[Palette]:
+    """The center, or for a palette that is thick where the center is flat, a thickened one.
+
+    No map spreads a line of grays into colors. Without this, a set whose first images are gray
+    could never gain the color of the others.
+    """
+    variances, axes = np.linalg.eigh(np.cov(center.scaled()[::16].T))
+    thickness = THIN * variances.mean() ** 0.5
+    flat_axes = axes[:, variances < (thickness / 2) ** 2]
+    if not flat_axes.size:
+        return [center] * len(palettes)
+    noise = np.random.default_rng(0).normal(0, thickness, (len(center.colors), flat_axes.shape[1]))
+    offsets = (noise @ flat_axes.T * center.full_scale).astype(np.float32)
+    thickened = Palette(center.colors + offsets, center.full_scale)
+    return [
+        thickened if (palette.scaled()[::16] @ flat_axes).std(0).max() > thickness else center
+        for palette in palettes
+    ]
+
+
+def after_round(center: Palette, weight: float, votes: Iterable[Votes]) -> tuple[Palette, float]:
+    """The new center, and the weight behind it. `weight` is that behind the old one."""
+    pull, full_scale = np.zeros(center.colors.shape), center.full_scale
+    for batch in votes:
+        pull += batch.pull
+        weight += batch.weight
+        full_scale = max(full_scale, batch.full_scale)
+    old_scale, _ = scales_for(center.full_scale, full_scale)
+    colors = (center.colors + pull / weight) * (full_scale / old_scale)
+    return Palette(colors.astype(np.float32), full_scale), weight
+
+
+class Moments(NamedTuple):
+    """A palette's mean (3,) and covariance (3, 3), in the data's own units."""
+
+    mean: NDArray[np.float64]
+    covariance: NDArray[np.float64]
+    full_scale: float
+
+
+def moments_of(palette: Palette) -> Moments:
+    colors = fewer(palette.colors, MOMENT_COLORS).T.astype(np.float64)
+    return Moments(colors.mean(1), np.cov(colors), palette.full_scale)
+
+
+def stacked(
+    moments: Sequence[Moments], full_scale: float
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The means (N, 3) and covariances (N, 3, 3), with white at 1."""
+    scales = np.array([scales_for(own.full_scale, full_scale)[0] for own in moments])[:, None]
+    means = np.array([own.mean for own in moments]) / scales
+    covariances = np.array([own.covariance for own in moments]) / scales[..., None] ** 2
+    return means, covariances + LEAST_VARIANCE * np.eye(3)
+
+
+def spread_of_means(moments: Sequence[Moments]) -> float:
+    """The RMS distance of the palettes' mean colors from the mean of those, in levels."""
+    means, _ = stacked(moments, max(own.full_scale for own in moments))
+    return float(means.var(0).sum() ** 0.5 * LEVELS)
+
+
+def corrected(
+    center: Palette,
+    moments: Sequence[Moments],
+    voted_weights: Sequence[float],
+    true_weights: Sequence[float],
+) -> Palette:
+    """The center, under the map between the Gaussian barycenters with these two weightings."""
+    import torch
+
+    from palette_bary.transport import gaussian
+
+    full_scale = max(own.full_scale for own in moments)
+    means, covariances = stacked(moments, full_scale)
+    shares = [np.divide(weights, sum(weights)) for weights in (voted_weights, true_weights)]
+    old, new = (
+        gaussian.barycenter_covariance(torch.from_numpy(covariances), torch.from_numpy(own))
+        for own in shares
+    )
+    colors = center.scaled(scales_for(center.full_scale, full_scale)[0])
+    colors = (colors - shares[0] @ means) @ gaussian.linear_map(old, new).numpy() + shares[
+        1
+    ] @ means
+    return Palette.unscaled(colors.astype(np.float32), full_scale)
