@@ -38,17 +38,14 @@ def doubled(coarse: Colors) -> Colors:
     return fine
 
 
-def nodes_near(places: Colors, size: int, margin: int) -> NDArray[np.bool_]:
-    """The corners of every cell that holds one of the places, and `margin` nodes around those."""
+def nodes_near(places: Colors, size: int) -> NDArray[np.bool_]:
+    """The corners of every cell that holds one of the places."""
     near = np.zeros((size,) * 3, bool)
     cells = np.floor(places * (size - 1)) @ np.array([size**2, size, 1], np.float32)
     near.ravel()[cells.astype(np.intp)] = True
     for axis in range(3):
         view = np.moveaxis(near, axis, 0)
-        for _ in range(1 + margin):
-            view[1:] |= view[:-1]
-        for _ in range(margin):
-            view[:-1] |= view[1:]
+        view[1:] |= view[:-1]
     return near
 
 
@@ -60,7 +57,7 @@ def new_colors(fitted: FittedMap, space: ColorSpace) -> Colors:
     coarse = old[::4, ::4, ::4]
     nodes, refinements = [coarse.reshape(-1, 3)], []
     for level in (old[::2, ::2, ::2], old):
-        exact = nodes_near(places, len(level), margin=int(fitted.lut_size == FINE_LUT))
+        exact = nodes_near(places, len(level))
         exact[::2, ::2, ::2] = False
         refinements.append(exact.nonzero())
         nodes.append(level[refinements[-1]])

@@ -26,7 +26,7 @@ def solver_with(groups: int, units: int, steps: int, batch: int, levels: float) 
 ROUGH = Budget(solver_with(4, 6, steps=32, batch=128, levels=2.5), POINTS // 4, COARSE_LUT)
 LIGHT = Budget(solver_with(6, 6, steps=54, batch=192, levels=1.5), POINTS // 4, COARSE_LUT)
 MEDIUM = Budget(solver_with(6, 6, steps=72, batch=320, levels=1.25), POINTS // 2)
-FULL = Budget(solver_with(8, 8, steps=100, batch=768, levels=0.9))
+FULL = Budget(solver_with(8, 8, steps=100, batch=768, levels=0.6))
 BEST = Budget(Solver(DefaultMethod(groups=12, units=8), steps=480, batch=1536))
 
 SMALL_IMAGE, LARGE_IMAGE = 200_000, 5_000_000  # In pixels.

@@ -136,7 +136,6 @@ def corrected(
         for own in shares
     )
     colors = center.scaled(scales_for(center.full_scale, full_scale)[0])
-    colors = (colors - shares[0] @ means) @ gaussian.linear_map(old, new).numpy() + shares[
-        1
-    ] @ means
+    stretch = gaussian.linear_map(old, new).numpy()
+    colors = (colors - shares[0] @ means) @ stretch + shares[1] @ means
     return Palette.unscaled(colors.astype(np.float32), full_scale)

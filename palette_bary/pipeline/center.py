@@ -87,7 +87,7 @@ def find_center(groups: Sequence[Group], workers: Workers, keep_pictures: bool) 
 
     def voters() -> Iterator[Voter]:
         for group, sample in zip(poll.queue, stream, strict=True):
-            roll.add(group, sample, voting.moments_of(sample.palette) if sample.palette else None)
+            roll.add(group, sample, moments_in(sample))
             workers.tell("Reading", min(roll.read, most_voters), most_voters)
             if all_at_once:
                 samples[group] = sample
@@ -177,11 +177,15 @@ def sample_size(roll: Roll, total: int) -> int:
     return int(of_an_endless_set / (1 + of_an_endless_set / total))
 
 
+def moments_in(sample: Sample) -> Moments | None:
+    return voting.moments_of(sample.palette) if sample.palette else None
+
+
 def read_moments(
     groups: Sequence[Group], settings: Settings
 ) -> list[tuple[Sample, Moments | None]]:
     return [
-        (replace(sample, palette=None), sample.palette and voting.moments_of(sample.palette))
+        (replace(sample, palette=None), moments_in(sample))
         for sample in sample_groups(groups, settings, most_colors=voting.MOMENT_COLORS)
     ]
 

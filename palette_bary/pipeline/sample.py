@@ -133,7 +133,6 @@ def sample_from(part: Part) -> Sample:
     (colors, pixel_count), full_scale = part.share, part.full_scale
     palette = Palette(thin(colors, POINTS), full_scale, None, pixel_count)
     if (weights := known_weights(colors / np.float32(full_scale))) is not None:
-        palette = Palette(
-            thin(reweighted(colors, weights), POINTS), full_scale, palette, pixel_count
-        )
+        known = thin(reweighted(colors, weights), POINTS)
+        palette = Palette(known, full_scale, palette, pixel_count)
     return Sample(palette, None, part.failures)

@@ -59,14 +59,11 @@ def mismatches(problem: Problem, points: Tensor) -> list[float]:
 
     def quantiles(cloud: Tensor) -> Tensor:
         ordered = np.sort((axes @ cloud).cpu().numpy())  # Ten times as fast as torch on a CPU.
-        return (
-            problem.on_device(torch.from_numpy(ordered)).unflatten(2, (-1, QUANTILE_POINTS)).mean(3)
-        )
+        means = ordered.reshape(*ordered.shape[:2], -1, QUANTILE_POINTS).mean(3)
+        return problem.on_device(torch.from_numpy(means))
 
-    own = quantiles(points)
-    center = (
-        quantiles(problem.target.even(points.shape[2])) if problem.target else problem.mean(own)
-    )
+    own, target = quantiles(points), problem.target
+    center = quantiles(target.even(points.shape[2])) if target else problem.mean(own)
     return mean_squares(problem, own - center)
 
 

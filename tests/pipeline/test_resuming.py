@@ -50,7 +50,7 @@ def test_an_existing_output_is_replaced_or_skipped_only_on_request(trio):
 def unbroken(tmp_path_factory):
     home = tmp_path_factory.mktemp("unbroken")
     # Enough for worker processes, and for batches that are yet to start when the run is stopped.
-    save_all(graded_set(MANY_FITS, shrink=12)[1], home / "in")
+    save_all(graded_set(MANY_FITS, shrink=16)[1], home / "in")
     command = [*COMMAND, "average", str(home / "in"), "--effort", "fast", "-j", "2"]
     subprocess.run([*command, "-o", home / "out"], check=True, capture_output=True)
     return command, home / "out"
