@@ -1,12 +1,14 @@
 """A color lookup table as a value."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from palette_bary.color.arrays import Colors, Pixels, blend, from_unit, strips, to_unit
+from palette_bary.color.memo import Memo
 
 if TYPE_CHECKING:
     from palette_bary.color.processors import Processors
@@ -15,6 +17,7 @@ Range = tuple[tuple[float, ...], tuple[float, ...]]
 """The inputs, per channel, that a table's first and last entries stand for."""
 
 UNIT: Range = ((0.0, 0.0, 0.0), (1.0, 1.0, 1.0))
+MEMO_PIXELS = 4_000_000  # From here on, a frame repeats its colors enough to repay a memo.
 
 
 @lru_cache(8)
@@ -45,14 +48,20 @@ class Lut:
     def __call__(self, colors: Colors) -> Colors:
         """A fourth channel passes through."""
         result = np.array(colors, np.float32, order="C")
-        processor = self._processors.for_type("f")
-        (processor.applyRGBA if result.shape[-1] == 4 else processor.applyRGB)(result)
+        self.apply(result)
         return result if self.share == 1 else blend(colors, result, self.share)
+
+    def apply(self, values: Pixels) -> None:
+        """All of the change, in place, to contiguous RGB or RGBA values."""
+        processor = self._processors.for_type(values.dtype.char)
+        (processor.applyRGBA if values.shape[-1] == 4 else processor.applyRGB)(values)
 
     def recolor(self, pixels: Pixels, amount: Pixels | None = None) -> None:
         """Change contiguous RGB or RGBA pixels in place, each by its `amount` if one is given."""
-        processor = self._processors.for_type(pixels.dtype.char)
-        apply = processor.applyRGBA if pixels.shape[2] == 4 else processor.applyRGB
+        is_packed = pixels.dtype == np.uint8 and pixels.shape[2] == 4
+        apply: Callable[[Pixels], None] = self.apply
+        if is_packed and pixels[..., 0].size >= MEMO_PIXELS:
+            apply = partial(self._memo.apply, work_out=self.apply)
         for rows in strips(pixels):
             strip = pixels[rows]
             if amount is None and self.share == 1:
@@ -76,6 +85,10 @@ class Lut:
     def __reduce__(self) -> tuple[type["Lut"], tuple[object, ...]]:
         """Processors don't pickle, so a copy makes its own."""
         return Lut, (self.table, self.table_range, self.curves, self.curves_range, self.share)
+
+    @cached_property
+    def _memo(self) -> Memo:
+        return Memo()
 
     @cached_property
     def _processors(self) -> "Processors":

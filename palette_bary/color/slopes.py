@@ -10,4 +10,4 @@ def slopes_at(color_map: ColorMap, colors: Colors, step: float = 1 / LEVELS) -> 
     """Along each one's steepest direction."""
     points, nudges = colors[:, None], np.eye(3, dtype=np.float32) * np.float32(step)
     changes = color_map(points + nudges) - color_map(points)
-    return np.linalg.norm(changes, 2, axis=(1, 2)) / step
+    return np.sqrt(np.linalg.eigvalsh(changes @ changes.mT)[:, -1]) / step

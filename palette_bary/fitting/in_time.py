@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from palette_bary.color.palette import is_gray
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.shared import grades, links
 from palette_bary.fitting.shared.grades import NO_GRADE, SHADING, TERMS, Grade, Matrix
-from palette_bary.fitting.shared.spots import Spots, grade_onto, with_same_mean
+from palette_bary.fitting.shared.spots import Spots, explained, grade_onto, with_same_mean
 from palette_bary.fitting.shared.views import Sampler, View
 
 SAME_SHOT = 0.5  # Frames whose layouts match less than this are on two sides of a cut.
@@ -39,6 +40,11 @@ class Window(NamedTuple):
         return self.frames[self.place].number
 
 
+@lru_cache(32)  # A frame is in the windows of all its neighbors.
+def sampler_of(view: View) -> Sampler:
+    return Sampler(view)
+
+
 def register(number: int, before: View | None, view: View) -> Frame:
     """The camera either moved with the features, or stood still while something else did."""
     if before is None or is_gray(before.colors) != is_gray(view.colors):
@@ -46,7 +52,10 @@ def register(number: int, before: View | None, view: View) -> Frame:
     motions = [links.IDENTITY]
     if matches := links.matches_between(before, view):
         motions += [motion for motion in links.flat_motion(matches)[:1] if motion is not None]
-    samplers, full_scale = (Sampler(before), Sampler(view)), max(before.full_scale, view.full_scale)
+    samplers, full_scale = (
+        (sampler_of(before), sampler_of(view)),
+        max(before.full_scale, view.full_scale),
+    )
     scores = [links.layout_match(links.spots_under(own, *samplers), full_scale) for own in motions]
     best = max(scores)
     return Frame(number, view, motions[scores.index(best)] if best > SAME_SHOT else None)
@@ -94,7 +103,7 @@ def fit_in_time(window: Window, max_slope: float) -> Fit:
     view = window.frames[window.place].view
     colors = view.colors * np.float32(view.full_scale / full_scale)
     places, radius = links.grid_over(view, SPOTS)
-    spots, is_known = Sampler(view).colors_at(places, np.full(len(places), radius))
+    spots, is_known = sampler_of(view).colors_at(places, np.full(len(places), radius))
     spots, places = spots[is_known] / np.float32(full_scale), places[is_known]
 
     weights, amounts, moves = trend_weights(window), np.zeros(TERMS), np.zeros(3)
@@ -117,14 +126,14 @@ def grades_toward(
     until the camera has moved too far; then the last frame that was reached takes over.
     """
     frames = window.frames
-    base = last = Sampler(frames[window.place].view)
+    base = last = sampler_of(frames[window.place].view)
     to_base = to_last = NO_GRADE
     motion, first_count = links.IDENTITY, 0
     for place in range(window.place + direction, len(frames) if direction > 0 else -1, direction):
         step = frames[place if direction > 0 else place + 1].motion
         assert step is not None, "only a shot's first frame is a cut"
         step = step if direction > 0 else np.linalg.inv(step)
-        other, motion = Sampler(frames[place].view), step @ motion
+        other, motion = sampler_of(frames[place].view), step @ motion
         spots = links.spots_under(motion, base, other, SPOTS)
         first_count = first_count or spots.colors.shape[1]
         enough = max(links.FEWEST_SPOTS, LEAST_OVERLAP * first_count)
@@ -141,8 +150,8 @@ def compared(spots: Spots, enough: float) -> tuple[Grade, float]:
     """The grade from one frame to the other, and how well their layouts match."""
     if spots.colors.shape[1] < enough:
         return NO_GRADE, 0.0
-    grade, match = grade_onto(spots, STIFFNESS, rounds=2)
-    return with_same_mean(grade, spots), match
+    grade, gaps = grade_onto(spots, STIFFNESS)
+    return with_same_mean(grade, spots, gaps), explained(gaps, spots.colors[1])
 
 
 def chained(first: Grade, second: Grade, colors: Colors) -> Grade:

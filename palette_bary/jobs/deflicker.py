@@ -1,6 +1,6 @@
 """`deflicker`: give what each frame shows the colors that it has in the frames around it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Unpack
@@ -24,6 +24,9 @@ from palette_bary.pipeline.settings import settings_from
 from palette_bary.pipeline.views import FOR_FRAMES, read_view
 from palette_bary.pipeline.workers import Workers
 from palette_bary.wording import listed
+
+FRAMES_A_TASK = 8
+MEASURED_COLORS = 1 << 14  # A frame's palette only serves the report.
 
 
 def deflicker(inputs: Inputs, **options: Unpack[DeflickerOptions]) -> Report:
@@ -50,11 +53,14 @@ def run_deflicker(plan: Plan, settings: Settings) -> Tally:
         frames = noting_cuts(registered_frames(plan, workers), cuts)
         windows = for_every_frame(windows_over(frames, settings["window"]), len(plan.groups))
         tasks = (
-            (group, order, window, workers.settings)
+            (group, order, window)
             for group, window in zip(plan.groups, windows, strict=True)
             for order in orders_for(group, plan)
         )
-        outcomes = workers.map(correct_frame, tasks)
+        # Neighbors' windows hold nearly the same frames, which a batch sends only once.
+        batches = workers.batches(tasks, len(plan.pending), FRAMES_A_TASK)
+        results = workers.map(correct_frames, ((batch, workers.settings) for batch in batches))
+        outcomes = chain.from_iterable(results)
         tally = tally_of(workers.tracked("Recoloring", outcomes, len(plan.pending)), Jumps)
     names = listed([plan.groups[number].name.name for number in cuts], 5)
     warning = f"the scene changes at {names}; each side is smoothed on its own"
@@ -88,7 +94,13 @@ def for_every_frame(windows: Iterable[Window], count: int) -> Iterator[Window | 
     yield from [None] * (count - passed)
 
 
+def correct_frames(
+    tasks: Sequence[tuple[Group, Order, Window | None]], settings: Settings
+) -> list[Outcome]:
+    return [correct_frame(*task, settings) for task in tasks]
+
+
 def correct_frame(group: Group, order: Order, window: Window | None, settings: Settings) -> Outcome:
-    sample = sample_alone(group, settings)
+    sample = sample_alone(group, settings, MEASURED_COLORS)
     fit = fit_in_time(window, settings["max_slope"]) if window and sample.palette else Fit()
     return render(order, Treatment(sample, fit, speaks_for=sample.palette), settings)

@@ -27,7 +27,9 @@ from palette_bary.pipeline.options import LUT_SIZES, Settings
 from palette_bary.pipeline.preview import Row, thumbnail
 from palette_bary.pipeline.sample import Sample
 
-GENTLE_SLOPE = 1.15  # Up to here, no growth of noise can be seen, and smoothing is skipped.
+# Smoothing is skipped if the map's median slope, and its 99th percentile, are at most these.
+# That is less growth of noise than smoothing leaves anyway.
+GENTLE_SLOPES = (1.15, 1.5)
 
 
 @dataclass(frozen=True)
@@ -109,9 +111,9 @@ def recoloring_for(
         return Recoloring(look.applied_to(change))
     lut, (old_scale, new_scale) = bake(change, look, space), change.full_scales
     if smooth:
-        stored = space.from_working(fewer(change.colors, 256) * np.float32(old_scale)).clip(0, 0.99)
+        stored = space.from_working(fewer(change.colors, 512) * np.float32(old_scale)).clip(0, 0.99)
         slopes = slopes_at(lut, stored, old_scale / LEVELS) * (old_scale / new_scale)
-        smooth = bool(np.mean(slopes > GENTLE_SLOPE) > 0.01)
+        smooth = bool((np.quantile(slopes, [0.5, 0.99]) > GENTLE_SLOPES).any())
     return Recoloring(
         lut, change.full_scales, smooth, look.keep, look.applied_across(change.shading)
     )

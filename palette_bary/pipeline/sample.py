@@ -70,9 +70,9 @@ def sample_groups(
     return (assembled(islice(results, len(own))) for own in pieces)
 
 
-def sample_alone(group: Group, settings: Settings) -> Sample:
+def sample_alone(group: Group, settings: Settings, most_colors: int = SAMPLES) -> Sample:
     """For a worker that goes on to render the image, and so keeps its picture."""
-    return next(sample_groups([group], settings, kept_bytes=math.inf))
+    return next(sample_groups([group], settings, kept_bytes=math.inf, most_colors=most_colors))
 
 
 def pieces_of(group: Group) -> list[Sequence[Image]]:

@@ -16,8 +16,8 @@ BLANKNESS_COLORS = 1 << 14
 FOR_PHOTOS = {"fast": Detail(640, 1000), "normal": Detail(900, 2000), "best": Detail(1400, 4000)}
 # Neighboring frames are easy to register. What is blown in only some of them is flicker too.
 FOR_FRAMES = {
-    "fast": Detail(256, 200, counts_clipped=True),
-    "normal": Detail(320, 300, counts_clipped=True),
+    "fast": Detail(160, 200, counts_clipped=True),
+    "normal": Detail(192, 300, counts_clipped=True),
     "best": Detail(640, 1000, counts_clipped=True),
 }
 
@@ -39,7 +39,7 @@ def read_view(image: Image, detail: Detail, settings: Settings) -> Viewed:
     if blankness:
         return Viewed(blankness=blankness)
     picture, frame = weighed.picture, weighed.picture.frames[0]
-    small = picture.upright(reduced(frame, detail.side))
+    small = picture.upright(reduced(frame, detail.largest_side))
     colors = np.ascontiguousarray(pixels.working_colors(picture, small) / np.float32(full_scale))
     weights = free_share(colors, settings["keep"]) > 0.5
     if pixel_weights := weighed.weights_in(frame):
@@ -47,7 +47,9 @@ def read_view(image: Image, detail: Detail, settings: Settings) -> Viewed:
             [pixel_weights(rows) > weighed.full_weight // 2 for rows in strips(frame)]
         )
         # A reduced pixel that is partly hidden has some of the hidden color in it.
-        weights &= picture.upright(reduced(counts * np.uint8(255), detail.side)[..., 0]) == 255
+        weights &= (
+            picture.upright(reduced(counts * np.uint8(255), detail.largest_side)[..., 0]) == 255
+        )
     if not weights.any():
         return Viewed(blankness="too few of its pixels count")
     return Viewed(view_of(colors, weights, detail, full_scale))

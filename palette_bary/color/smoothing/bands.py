@@ -51,9 +51,9 @@ def band(fine: Tile, coarse: Tile, has_holes: bool) -> Tile:
     return mixed(difference, TO_OPPONENT)
 
 
-def energy(detail: Tile) -> Tile:
+def energy(detail: Tile, scratch: Tile | None = None) -> Tile:
     """A band's local mean square, at half its size: of lightness, and twice of both tints."""
-    squares = np.square(detail)
+    squares = np.square(detail, out=scratch)
     height, width = squares.shape[:2]
     if height % 2 or width % 2:
         squares = cv2.copyMakeBorder(squares, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)

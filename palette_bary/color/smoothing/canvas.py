@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from palette_bary.color.arrays import Pixels, blend, from_unit, to_unit, white_of
 from palette_bary.color.baking import SHAPER_GAMMA
@@ -13,6 +13,11 @@ from palette_bary.color.smoothing.bands import Tile
 from palette_bary.color.smoothing.windows import Window
 
 DEPTHS = {"B": cv2.CV_8U, "H": cv2.CV_16U, "f": cv2.CV_32F}
+
+
+def converted(values: Pixels, scale: float, dtype: DTypeLike) -> Pixels:
+    """One call that scales, rounds and clips."""
+    return cv2.addWeighted(values, scale, values, 0, 0, dtype=DEPTHS[np.dtype(dtype).char])
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,7 @@ class Canvas:
         pixels = self.frame[window]
         if pixels.shape[2] == 3:
             pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
-        tile = pixels.astype(np.float32)
-        tile *= 1 / (white_of(pixels.dtype) * self.full_scales[0])
+        tile = converted(pixels, 1 / (white_of(pixels.dtype) * self.full_scales[0]), np.float32)
         tile = self._raised(tile, 1 / SHAPER_GAMMA)
         if self.visible is not None:
             tile[..., 3] = 1
@@ -50,9 +54,11 @@ class Canvas:
         return tile
 
     def mapped(self, tile: Tile) -> Tile:
+        """The tile itself may be overwritten."""
         old_scale, new_scale = self.full_scales
         stored = self._raised(tile, SHAPER_GAMMA)
-        result = self.lut(stored if old_scale == 1 else stored * np.float32(old_scale))
+        result = stored if old_scale == 1 else stored * np.float32(old_scale)
+        self.lut.apply(result)
         result = self._raised(result if new_scale == 1 else result / new_scale, 1 / SHAPER_GAMMA)
         if self.has_holes:
             result[..., 3] = tile[..., 3]
@@ -63,13 +69,11 @@ class Canvas:
         old, values = self.frame[place], self._raised(tile, SHAPER_GAMMA)
         if old.dtype.kind == "f" or self.full_scales[1] != 1:
             values = values.clip(0, 1)
-        # One call that scales, rounds and clips.
-        scale = white_of(old.dtype) * self.full_scales[1]
-        new = cv2.addWeighted(values, scale, values, 0, 0, dtype=DEPTHS[old.dtype.char])
+        new = converted(values, white_of(old.dtype) * self.full_scales[1], old.dtype)
         if old.shape[2] == 3:
             new = cv2.cvtColor(new, cv2.COLOR_RGBA2RGB)
         else:
-            new[..., 3] = old[..., 3]
+            cv2.mixChannels([old], [new], [3, 3])  # Alpha stays as it is.
         if self.amount is None:
             return new
         share = to_unit(self.amount[place])[..., None]

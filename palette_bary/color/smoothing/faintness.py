@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from palette_bary.color.arrays import LEVELS
@@ -35,12 +36,13 @@ def limits_in(samples: Sequence[Tile], numbers: range, has_holes: bool) -> list[
         levels = bands.pyramid(sample, len(numbers), has_holes)
         for level, found in enumerate(energies):
             own = bands.energy(bands.band(levels[level], levels[level + 1], has_holes))
-            # Clipped areas and holes have no noise, and say nothing about the rest.
-            found.append(own[own[..., 0] > 1e-10][:, :2])
+            found.append(own.reshape(-1, 4))
     limits = []
     for number, found in zip(numbers, energies, strict=True):
-        values, usual = np.sort(np.concatenate(found), 0), np.divide(USUAL[number], LEVELS)
-        quiet = np.sqrt(values[int(QUIET_SHARE * len(values))]) if len(values) else 0
+        values, usual = np.concatenate(found).T[:2], np.divide(USUAL[number], LEVELS)
+        # Clipped areas and holes have no noise, and say nothing about the rest.
+        values = np.sort(values.compress(values[0] > 1e-10, axis=1))
+        quiet = np.sqrt(values[:, int(QUIET_SHARE * values.shape[1])]) if values.size else 0
         response = FINE_RESPONSE if number < FINE_BANDS else COARSE_RESPONSE
         limits.append(Limit(*(usual * np.interp(quiet / usual, *response)).tolist()))
     return limits
@@ -55,7 +57,19 @@ def content_in(energy: Tile, limit: Limit) -> Tile:
 
 
 def share_to_remove(content: Tile, old_energy: Tile, new_energy: Tile) -> Tile:
-    """Of a band that grew: all of the growth where it is faint, and exactly none past the limit."""
-    faintness = np.square(np.maximum(1 - np.square(content), 0))
-    growth = 1 - np.sqrt((old_energy + 1e-12) / (new_energy + 1e-12))
-    return faintness * np.maximum(growth, 0)
+    """Of a band that grew: all of the growth where it is faint, and exactly none past the limit.
+
+    It works in place, on all three.
+    """
+    faintness = np.square(shortfall(np.square(content, out=content)), out=content)
+    old_energy += 1e-12
+    new_energy += 1e-12
+    old_energy /= new_energy
+    faintness *= shortfall(np.sqrt(old_energy, out=old_energy))
+    return faintness
+
+
+def shortfall(values: Tile) -> Tile:
+    """How far each is below 1, in place."""
+    cv2.threshold(values, 1, 1, cv2.THRESH_TRUNC, dst=values)  # Far faster than NumPy's minimum.
+    return np.subtract(1, values, out=values)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from palette_bary.color.smoothing.windows import Window, patches, shrunk, tiling
 FINE, COARSE = range(faintness.FINE_BANDS), range(faintness.FINE_BANDS, len(faintness.USUAL))
 SHRINK = 2 ** len(FINE)
 # How far beyond a tile its bands reach, in the frame and in the small copy.
-FINE_MARGIN, COARSE_MARGIN = 24, 64
+FINE_MARGIN, COARSE_MARGIN = 20, 64
 COARSE_BORDER = 16
 
 
@@ -33,11 +34,10 @@ def recolor_smoothly(canvas: Canvas, keep: Collection[str] = ()) -> None:
             window, pixels = waiting.popleft()
             frame[window] = pixels
         tile = canvas.read(padded)
+        free = free_share(tile[..., :3], keep)[..., None] if keep else None
         mapped, excess = excess_in(canvas, tile, limits, coarse_excess[shrunk(padded, SHRINK)])
         excess = bands.mixed(excess, bands.FROM_OPPONENT)
-        if keep:
-            excess *= free_share(tile[..., :3], keep)[..., None]
-        mapped -= excess
+        mapped -= excess if free is None else excess * free
         waiting.append((place, canvas.pixels_for(mapped[inside], place)))
     for window, pixels in waiting:
         frame[window] = pixels
@@ -67,12 +67,16 @@ def excess_in(
     """The tile through the LUT, and the faint detail that this adds, as lightness and tints.
 
     There is a limit for each band to look at. `coarser` is the excess in the bands beyond those.
+    The tile is used up.
     """
     old = bands.pyramid(tile, len(limits), canvas.has_holes)
+    old_energies = []
+    for fine, coarse in pairwise(old):
+        old_band = bands.band(fine, coarse, canvas.has_holes)
+        old_energies.append(bands.energy(old_band, scratch=old_band))
     new = [canvas.mapped(level) for level in old]
     parts: list[Tile] = []
-    for level, limit in enumerate(limits):
-        old_energy = bands.energy(bands.band(old[level], old[level + 1], canvas.has_holes))
+    for level, (limit, old_energy) in enumerate(zip(limits, old_energies, strict=True)):
         new_band = bands.band(new[level], new[level + 1], canvas.has_holes)
         content = faintness.content_in(old_energy, limit)
         share = faintness.share_to_remove(content, old_energy, bands.energy(new_band))

@@ -63,7 +63,9 @@ class Grade:
         return result
 
     def shaded(self, colors: Colors, places: Places) -> Colors:
-        gain = shading.gain_at(self.amounts[SHADING], *places.T)
+        if not self.amounts[SHADING].any():
+            return colors
+        gain = shading.gain_at(self.amounts[SHADING].astype(np.float32), *places.T)
         return colors + gain[:, None] * shading.response(colors)
 
     def at(self, colors: Colors, places: Places) -> Colors:

@@ -1,5 +1,6 @@
 """Registers two views to each other, and takes the spots that they share."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from palette_bary.fitting.shared import grades
 from palette_bary.fitting.shared.grades import Matrix
-from palette_bary.fitting.shared.spots import Spots, grade_onto
+from palette_bary.fitting.shared.spots import Spots, explained, grade_onto
 from palette_bary.fitting.shared.views import Places, Sampler, View
 
 DISTINCT = 0.85  # A match must be this much nearer than the next best one.
@@ -79,14 +80,20 @@ def rigid_matches(matches: Matches) -> NDArray[np.bool_]:
 
 def grid_over(view: View, count: int = GRID_SPOTS) -> tuple[Places, float]:
     """The middles of squares that tile the view, and their radius."""
-    step = (4 * float(view.extent.prod()) / count) ** 0.5
-    counts = np.maximum(1, np.rint(2 * view.extent / step)).astype(int)
+    return grid_within(tuple(view.extent.tolist()), count)
+
+
+@lru_cache(8)
+def grid_within(halves: tuple[float, ...], count: int) -> tuple[Places, float]:
+    extent = np.array(halves, np.float32)
+    step = (4 * float(extent.prod()) / count) ** 0.5
+    counts = np.maximum(1, np.rint(2 * extent / step)).astype(int)
     across, down = (
         ((np.arange(own) + 0.5) / own * 2 - 1) * half
-        for own, half in zip(counts, view.extent, strict=True)
+        for own, half in zip(counts, extent, strict=True)
     )
     places = np.stack(np.meshgrid(across, down), -1).reshape(-1, 2).astype(np.float32)
-    return places, float((view.extent / counts).min())
+    return places, float((extent / counts).min())
 
 
 def spots_under(motion: Matrix, first: Sampler, second: Sampler, count: int = GRID_SPOTS) -> Spots:
@@ -111,7 +118,8 @@ def layout_match(spots: Spots, full_scale: float) -> float:
     """The share of one image's layout that the other explains, whatever their colors."""
     if spots.colors.shape[1] < FEWEST_SPOTS:
         return 0.0
-    return grade_onto(spots.scaled(full_scale), PLAIN, rounds=2)[1]
+    spots = spots.scaled(full_scale)
+    return explained(grade_onto(spots, PLAIN)[1], spots.colors[1])
 
 
 def link(first: View, second: View) -> Spots | None:

@@ -58,26 +58,26 @@ def jacobian_for(grade: Grade, colors: Colors, places: Places, misfits: Colors) 
     return grade.jacobian(colors - misfits / (2 * grade.slopes(colors)), places)
 
 
-def grade_onto(spots: Spots, stiffness: Matrix, rounds: int = 3) -> tuple[Grade, float]:
-    """From the first image to the second, and the share of its layout that this explains."""
+def grade_onto(spots: Spots, stiffness: Matrix) -> tuple[Grade, Colors]:
+    """From the first image to the second, and the gaps that it leaves."""
     grade, misfits = NO_GRADE, first_misfits(spots)
     gaps = spots.colors[0] - spots.colors[1]
-    for _ in range(rounds):
+    # Grades are nearly linear in their amounts, so the second round only needs new weights.
+    jacobian = jacobian_for(grade, spots.colors[0], spots.places[0], misfits)
+    for _ in range(2):
         roots = np.sqrt(weights_for(misfits))[:, None]
-        jacobian = jacobian_for(grade, spots.colors[0], spots.places[0], misfits)
         rows = (jacobian * roots[..., None]).reshape(gaps.size, -1)
         pull = rows.T @ (gaps * roots).ravel() + stiffness @ grade.amounts
         grade = Grade(grade.amounts - np.linalg.solve(rows.T @ rows + stiffness, pull))
         misfits = gaps = grade.at(spots.colors[0], spots.places[0]) - spots.colors[1]
-    return grade, explained(misfits, spots.colors[1])
+    return grade, gaps
 
 
-def with_same_mean(grade: Grade, spots: Spots) -> Grade:
+def with_same_mean(grade: Grade, spots: Spots, gaps: Colors) -> Grade:
     """Brightened until the spots that haven't plainly moved have the second image's mean.
 
     Flicker that is too uneven for a shading is discounted by the fit, but the eye still sums it.
     """
-    gaps = spots.gaps(grade, NO_GRADE)
     sizes = np.sqrt(np.square(gaps).sum(1))
     brightness = np.sqrt(np.square(spots.colors[1]).sum(1)) + DARK
     is_still = (sizes < VISIBLE) | (
@@ -87,7 +87,7 @@ def with_same_mean(grade: Grade, spots: Spots) -> Grade:
 
 
 def explained(misfits: Colors, colors: Colors) -> float:
-    """By the better two thirds, so that a subject may move."""
+    """The share of an image's layout that is explained: by the better two thirds, as some move."""
 
     def usual_square(values: Colors) -> float:
         return float(np.sort(np.square(values).sum(1))[: 2 * len(values) // 3].mean())

@@ -51,16 +51,23 @@ class Detail(NamedTuple):
     features: int
     counts_clipped: bool = False
 
+    @property
+    def largest_side(self) -> int:
+        return max(self.side, THUMBNAIL_SIDE)
+
 
 def view_of(colors: Colors, weights: NDArray[Any], detail: Detail, full_scale: float) -> View:
-    """From an image of at most the detail's size, with white at 1."""
+    """From an image that is reduced to the detail's `largest_side`, with white at 1."""
     height, width = weights.shape
     radius = float(np.hypot(height, width)) / 2
-    points, descriptors = features_in(colors, weights, detail.features)
-    places = np.array([point.pt for point in points], np.float32).reshape(-1, 2)
-    places -= (width - 1) / 2, (height - 1) / 2
-    places /= radius
-    sizes = np.array([point.size / radius for point in points], np.float32)
+    extent = np.array([width, height], np.float32) / np.float32(2 * radius)
+    tones = reduced(colors @ LUMA, detail.side)[..., 0]
+    is_shown = reduced((weights > 0) * np.uint8(255), detail.side)[..., 0] == 255
+    points, descriptors = features_in(tones, is_shown, detail.features)
+    size = np.array(tones.shape[::-1], np.float32)
+    pixels = np.array([point.pt for point in points], np.float32).reshape(-1, 2)
+    places = (pixels - (size - 1) / 2) * (2 * extent / size)
+    sizes = np.array([point.size for point in points], np.float32) * 2 / np.hypot(*size)
 
     highest = highest_channel(colors)
     is_known = detail.counts_clipped | ((highest < BLOWN) & (highest > CRUSHED))
@@ -68,7 +75,6 @@ def view_of(colors: Colors, weights: NDArray[Any], detail: Detail, full_scale: f
     thumbnail = reduced(cv2.cvtColor(colors, cv2.COLOR_RGB2RGBA) * known[..., None], THUMBNAIL_SIDE)
     counted = np.flatnonzero(weights > 0)
     sample = colors.reshape(-1, 3)[counted[:: max(1, len(counted) // 2048)]]
-    extent = np.array([width, height], np.float32) / np.float32(2 * radius)
     return View(
         thumbnail.astype(np.float16), extent, places, sizes, descriptors, sample, full_scale
     )
@@ -83,13 +89,12 @@ def reduced(frame: Pixels, side: int) -> Pixels:
 
 
 def features_in(
-    colors: Colors, weights: NDArray[Any], count: int
+    tones: NDArray[np.float32], is_shown: NDArray[np.bool_], count: int
 ) -> tuple[list[cv2.KeyPoint], NDArray[np.uint8]]:
     # Evened-out contrast gives a dark frame the features of a bright one.
-    tones = colors @ LUMA
     levels = cv2.createCLAHE(2.0).apply(from_unit(tones / max(tones.max(), 1e-6), np.uint8))
     finder = cv2.SIFT.create(4 * count, contrastThreshold=FEATURE_CONTRAST)
-    points, descriptors = finder.detectAndCompute(levels, (weights > 0).astype(np.uint8))
+    points, descriptors = finder.detectAndCompute(levels, is_shown.astype(np.uint8))
     if not points:
         return [], np.empty((0, 128), np.uint8)
     # Large features outlast a change of viewpoint, which foliage's many small ones don't.
