@@ -8,6 +8,8 @@ from pathlib import Path
 from benchmarks.measuring import IMPORT_TORCH, PRODUCT, Cost, print_row, run_in_turns, run_once
 from benchmarks.peers import PEERS
 from benchmarks.scoring import Score, images_in, load, score
+from palette_bary.color.lut import grid
+from palette_bary.files.luts import cube
 
 EFFORTS = ("fast", "normal", "best")
 OURS = {effort: ["--effort", effort] for effort in EFFORTS} | {
@@ -15,12 +17,25 @@ OURS = {effort: ["--effort", effort] for effort in EFFORTS} | {
     "natural": ["--natural"],
 }
 METHODS = (*OURS, *PEERS)
+OTHER_JOBS = ("match", "deflicker", "apply")
+
+
+def some_lut(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cube.write(grid(65) ** [0.8, 1, 1.2], "look"))
+    return path
 
 
 def command(method: str, folder: Path, output: Path, lossless: bool = False) -> list[str | Path]:
+    options = ["-o", output, "--overwrite", "-q", *["--format", "png"] * lossless]
     if method in OURS:
-        options = [*OURS[method], "--overwrite", "-q", *["--format", "png"] * lossless]
-        return [*PRODUCT, "average", folder, "-o", output, *options]
+        return [*PRODUCT, "average", folder, *OURS[method], *options]
+    if method == "match":
+        return [*PRODUCT, "match", folder, "--to", images_in(folder)[0], *options]
+    if method == "deflicker":
+        return [*PRODUCT, "deflicker", folder, *options]
+    if method == "apply":
+        return [*PRODUCT, "apply", some_lut(output.with_suffix(".cube")), folder, *options]
     return [sys.executable, "-m", "benchmarks.peers", method, folder, output, *[".png"] * lossless]
 
 
@@ -56,7 +71,7 @@ def plot(costs: dict[str, Cost], scores: dict[str, Score], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--methods", nargs="+", choices=METHODS + OTHER_JOBS, default=METHODS)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--times-only", action="store_true")
     parser.add_argument("--plot", type=Path, default="comparison.png")

@@ -1,4 +1,4 @@
-"""Remembers what a LUT makes of each 8-bit color, since pictures have far fewer colors than pixels."""
+"""Remembers what a LUT makes of each 8-bit color. Pictures have far fewer colors than pixels."""
 
 from collections.abc import Callable
 

@@ -10,4 +10,5 @@ def slopes_at(color_map: ColorMap, colors: Colors, step: float = 1 / LEVELS) -> 
     """Along each one's steepest direction."""
     points, nudges = colors[:, None], np.eye(3, dtype=np.float32) * np.float32(step)
     changes = color_map(points + nudges) - color_map(points)
-    return np.sqrt(np.linalg.eigvalsh(changes @ changes.mT)[:, -1]) / step
+    largest = np.linalg.eigvalsh(changes @ changes.mT)[:, -1]
+    return np.asarray(np.sqrt(largest) / step, np.float32)

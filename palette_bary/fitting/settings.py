@@ -9,6 +9,8 @@ from palette_bary.color.palette import POINTS
 from palette_bary.fitting.devices import Device
 from palette_bary.transport.settings import Anchor, DefaultMethod, Solver
 
+FULLY_DRAWN = 4
+
 
 class Budget(NamedTuple):
     """The work that one map gets: its training, the colors that this sees, and its LUT's size."""
@@ -17,19 +19,27 @@ class Budget(NamedTuple):
     points: int = POINTS
     lut_size: int = FINE_LUT
 
+    def shared_by(self, clouds: int) -> "Budget":
+        """A joint fit runs on one core, so a larger set draws fewer points from each cloud."""
+        batch = int(self.solver.batch * min(1, max(0.5, FULLY_DRAWN / clouds)))
+        return self._replace(solver=replace(self.solver, batch=batch // 64 * 64))
 
-def solver_with(groups: int, units: int, steps: int, batch: int, levels: float) -> Solver:
-    method = DefaultMethod(groups=groups, units=units, newton_steps=1)
-    return Solver(method, steps, batch, tolerance=levels / LEVELS)
+
+def light_budget(groups: int, steps: int, batch: int, levels: float) -> Budget:
+    """A short fit, which goes on only for a cloud that is hard."""
+    method = DefaultMethod(groups=groups, units=6, newton_steps=1)
+    solver = Solver(method, steps, batch, tolerance=levels / LEVELS, extra_runs=3)
+    return Budget(solver, POINTS // 4, COARSE_LUT)
 
 
-ROUGH = Budget(solver_with(4, 6, steps=32, batch=128, levels=2.5), POINTS // 4, COARSE_LUT)
-LIGHT = Budget(solver_with(6, 6, steps=54, batch=192, levels=1.5), POINTS // 4, COARSE_LUT)
-MEDIUM = Budget(solver_with(6, 6, steps=72, batch=320, levels=1.25), POINTS // 2)
-FULL = Budget(solver_with(8, 8, steps=100, batch=768, levels=0.6))
-BEST = Budget(Solver(DefaultMethod(groups=12, units=8), steps=480, batch=1536))
+ROUGH = light_budget(groups=4, steps=32, batch=192, levels=1.2)
+LIGHT = light_budget(groups=6, steps=46, batch=192, levels=0.7)
+MEDIUM = light_budget(groups=6, steps=54, batch=320, levels=0.7)
+VOTE = LIGHT._replace(solver=replace(LIGHT.solver, extra_runs=0))
+FULL = Budget(Solver(DefaultMethod(groups=8, newton_steps=1), 120, 768, tolerance=0.5 / LEVELS))
+BEST = Budget(Solver(DefaultMethod(groups=12), steps=480, batch=1536))
 
-SMALL_IMAGE, LARGE_IMAGE = 200_000, 5_000_000  # In pixels.
+SMALL_IMAGE, LARGE_IMAGE = 200_000, 2_500_000  # In pixels.
 
 
 class Effort(NamedTuple):
@@ -56,8 +66,8 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "fast": Effort(ROUGH, LIGHT, LIGHT, joint=LIGHT, vote=ROUGH, voters=16),
-    "normal": Effort(LIGHT, MEDIUM, FULL, joint=FULL, vote=LIGHT, voters=32),
+    "fast": Effort(ROUGH, LIGHT, LIGHT, joint=MEDIUM, vote=ROUGH, voters=16),
+    "normal": Effort(LIGHT, MEDIUM, FULL, joint=FULL, vote=VOTE, voters=32),
     "best": Effort(BEST, BEST, BEST, joint=BEST, vote=FULL, voters=256),
 }
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from palette_bary.color.palette import Palette
 from palette_bary.errors import DivergenceError, UsageError
 from palette_bary.fitting import to_barycenter, voting
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.settings import EFFORTS, Budget, FitSettings
+from palette_bary.fitting.settings import EFFORTS, FitSettings
 from palette_bary.fitting.voting import Moments, Votes
 from palette_bary.pipeline.groups import Group
 from palette_bary.pipeline.options import Settings
@@ -97,31 +97,40 @@ def find_center(groups: Sequence[Group], workers: Workers, keep_pictures: bool) 
 
     rest = islice(voters(), most_voters)
     first = list(islice(rest, jointly))
-    fits, palette = fit_first(first, effort.joint if all_at_once else effort.vote, workers)
+    fits, palette = fit_first(first, workers, keep_fits=all_at_once)
     palette, warnings = after_votes(palette, first, rest, workers)
     if palette and roll.read < len(groups):
         survey(poll, roll, workers)
         voted = [voted_weights.get(group, 0) for group in roll.moments]
         true = [poll.weight_of(group, roll.read) for group in roll.moments]
-        palette = voting.corrected(palette, list(roll.moments.values()), voted, true)
+        moments = list(roll.moments.values())
+        palette = workers.with_torch(voting.corrected, palette, moments, voted, true)
     fitted = {group: (sample, fits.get(group, Fit())) for group, sample in samples.items()}
     usable = len(groups) - roll.unusable
     return Center(palette, fitted, roll.failures, roll.blanks, usable, warnings)
 
 
 def fit_first(
-    voters: Sequence[Voter], budget: Budget, workers: Workers
+    voters: Sequence[Voter], workers: Workers, keep_fits: bool
 ) -> tuple[dict[Group, Fit], Palette | None]:
     if not voters:
         return {}, None
+    effort = EFFORTS[workers.settings["effort"]]
+    budget = effort.joint.shared_by(len(voters)) if keep_fits else effort.vote
     groups, palettes, weights = zip(*voters, strict=True)
-    settings, on_step = workers.fit_settings(), partial(workers.tell, "Fitting", total=1)
+    settings, on_step = workers.fit_settings(), workers.teller("Fitting")
+    fit = to_barycenter.fit_jointly if keep_fits else center_alone
     try:
-        fits, center = to_barycenter.fit_jointly(palettes, weights, budget, settings, on_step)
+        fits, center = workers.with_torch(fit, palettes, weights, budget, settings, on_step)
     except DivergenceError as error:
         names = listed([groups[number].name for number in error.clouds])
         raise DivergenceError(f"{names}: {error}") from error
     return dict(zip(groups, fits, strict=True)), center
+
+
+def center_alone(palettes: Sequence[Palette], *arguments: Any) -> tuple[list[Fit], Palette]:
+    """Fits hold tensors, so whoever receives one has to load torch."""
+    return [Fit()] * len(palettes), to_barycenter.fit_jointly(palettes, *arguments)[1]
 
 
 def after_votes(

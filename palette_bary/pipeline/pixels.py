@@ -9,6 +9,7 @@ from palette_bary.color import spaces
 from palette_bary.color.arrays import Colors, Pixels, from_unit, to_unit, white_of
 from palette_bary.color.blankness import is_blank
 from palette_bary.color.look import free_share
+from palette_bary.color.palette import POINTS
 from palette_bary.color.sampling import PixelWeights, Share, pick_pixels, reweighted, total_weight
 from palette_bary.color.scales import full_scale_of
 from palette_bary.errors import FileError
@@ -72,10 +73,15 @@ def working_colors(picture: Picture, pixels: Pixels) -> Colors:
     return picture.space.to_working(to_unit(picture.color(pixels)))
 
 
-def draw_colors(weighed: Weighed, count: int, seed: int) -> Share | None:
-    """About `count` colors from all frames, by their weights. None if no pixel counts."""
+def draw_colors(weighed: Weighed, most: int, seed: int) -> Share | None:
+    """About `most` colors from all frames, by their weights, or fewer from a small image.
+
+    None if no pixel counts.
+    """
     frames = [(frame, weighed.weights_in(frame)) for frame in weighed.picture.frames]
     totals = [total_weight(frame, weights) for frame, weights in frames]
+    pixel_count = sum(totals) / weighed.full_weight
+    count = min(most, max(POINTS, int(pixel_count / 2)))
     picked = [
         pick_pixels(frame, weights, total, -(-count * total // sum(totals)), seed)
         for (frame, weights), total in zip(frames, totals, strict=True)
@@ -84,11 +90,11 @@ def draw_colors(weighed: Weighed, count: int, seed: int) -> Share | None:
     if not picked:
         return None
     colors = working_colors(weighed.picture, np.concatenate(picked))
-    return Share(colors, sum(totals) / weighed.full_weight)
+    return Share(colors, pixel_count)
 
 
-def read_colors(weighed: Weighed, count: int, settings: Settings) -> Reading:
-    if not (share := draw_colors(weighed, count, settings["seed"])):
+def read_colors(weighed: Weighed, most: int, settings: Settings) -> Reading:
+    if not (share := draw_colors(weighed, most, settings["seed"])):
         where = "" if weighed.mask is None else " inside its mask"
         return Reading(None, blankness=f"it has no visible pixels{where}")
     full_scale = full_scale_in(weighed.picture)

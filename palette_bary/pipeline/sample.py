@@ -105,9 +105,7 @@ def assembled(results: Iterator[Sample | Part]) -> Sample:
 def read_image(image: Image, most: int, settings: Settings) -> tuple[Part, Picture | None]:
     try:
         weighed = pixels.load(image)
-        height, width = weighed.picture.frames[0].shape[:2]
-        count = min(most, max(POINTS, height * width // 2))
-        share, full_scale, blankness = pixels.read_colors(weighed, count, settings)
+        share, full_scale, blankness = pixels.read_colors(weighed, most, settings)
     except FileError as error:
         return Part(failures={image.number: str(error)}), None
     return Part(share, full_scale if share else 0.0, blankness), weighed.picture

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from itertools import islice, starmap
 from typing import Any, Protocol, TypeVar
@@ -28,11 +29,15 @@ Value = TypeVar("Value")
 Tasks = Iterable[tuple[Any, ...]]
 
 # Worker processes repay their start once the fits, times the workers beyond the first, reach this.
-MANY_FITS, MANY_UNBATCHED_FITS, MANY_FITS_WITHOUT_TORCH = 200, 12, 24
+MANY_FITS, MANY_UNBATCHED_FITS, MANY_FITS_WITHOUT_TORCH = 64, 12, 24
 BYTES_PER_PIXEL = 24  # A 16-bit image with alpha, as read, as recolored and as encoded.
 BYTES_PER_WORKER = 500 << 20
 PIXELS_A_BATCH = 32_000_000  # Its pictures wait in memory while it is fitted.
-ONE_THREAD = dict.fromkeys(THREAD_COUNTS, "1")
+WORKER_ENVIRONMENT = dict.fromkeys(THREAD_COUNTS, "1") | {
+    # Otherwise glibc hands each array's pages back, and the next array has to fault them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 
 
 class Mapper(Protocol):
@@ -62,6 +67,7 @@ class Workers:
         self._on_progress = settings["on_progress"]
         self._wait: Callable[[Future[Any]], Any] = Future.result
         self._cleanup = ExitStack()
+        self._has_processes = False
         self._pixels = usual_pixel_count(images)
         self.count, self.share_memory = settings["jobs"] or 0, False
         try:
@@ -83,10 +89,14 @@ class Workers:
         # Arrays would have to be copied into a process and out again.
         if images[0].files and processes_pay(fits, self.count, settings, with_torch):
             pool = self._cleanup.enter_context(process_pool(self.count, with_torch))
-            # They load torch while this process does. But a GPU is best fed by one process.
-            if not with_torch or self.fit_settings().device.name == "cpu":
+            # Asking one of them spares this process from loading torch at all.
+            if with_torch:
+                self.device = pool.submit(choose_device, settings["device"], self.count).result()
+            if not self.device or self.device.name == "cpu":
+                self._has_processes = True
                 return pool
-            pool.shutdown(kill_workers=True)
+            self.device = None
+            pool.shutdown(kill_workers=True)  # A GPU is best fed by one process.
         self.share_memory = True
         return self._cleanup.enter_context(thread_pool(self.count))
 
@@ -97,7 +107,7 @@ class Workers:
         self._cleanup.close()
 
     def fit_settings(self) -> FitSettings:
-        """The first call loads torch, and chooses the device for the whole run."""
+        """Unless a worker has, the first call loads torch and chooses the whole run's device."""
         if self.device is None:
             from palette_bary.transport.devices import one_thread
 
@@ -110,6 +120,16 @@ class Workers:
         futures = (self._executor.submit(function, *task) for task in tasks)
         running = deque(islice(futures, max(ahead, 2 * self.count + 1)))
         return self._in_order(running, futures)
+
+    def with_torch(self, function: Callable[..., Value], *arguments: Any) -> Value:
+        """Call the function where torch is loaded already."""
+        if self._has_processes:
+            return next(self.map(function, [arguments]))
+        return function(*arguments)
+
+    def teller(self, stage: str) -> Callable[[float], None] | None:
+        """For `with_torch`: it reports the share of a stage that is done, if it can be heard."""
+        return None if self._has_processes else partial(self.tell, stage, total=1)
 
     def _in_order(
         self, running: deque[Future[Value]], waiting: Iterator[Future[Value]]
@@ -191,7 +211,7 @@ def serve(parent: int, with_torch: bool) -> None:
 
     threading.Thread(target=watch, args=(psutil.Process(parent),), daemon=True).start()
     if with_torch:
-        import_module("palette_bary.transport.training")  # Now, while the parent is still busy.
+        import_module("palette_bary.transport.training")
     gc.freeze()  # Otherwise the exit scans all that was loaded.
 
 
@@ -201,9 +221,8 @@ def process_pool(count: int, with_torch: bool) -> Iterator[Any]:
     from loky import ProcessPoolExecutor
 
     with ProcessPoolExecutor(
-        count, initializer=serve, initargs=(os.getpid(), with_torch), env=ONE_THREAD
+        count, initializer=serve, initargs=(os.getpid(), with_torch), env=WORKER_ENVIRONMENT
     ) as pool:
-        pool.submit(int)  # The first task is what starts the processes.
         yield pool
 
 

@@ -1,6 +1,5 @@
 """The default method: paired one-layer ICNNs. docs/method.md derives the objective."""
 
-import math
 from copy import copy
 from typing import NamedTuple
 
@@ -14,18 +13,20 @@ from palette_bary.transport.optimizer import DampedGaussNewton, Probe
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import Batch
 from palette_bary.transport.settings import DefaultMethod
+from palette_bary.transport.verdict import mismatches, probe_of
 
 # Up to this dimension, Hessians and Gauss-Newton matrices are cheap enough to use.
 SECOND_ORDER_DIMENSIONS = 8
 GUESSER_SHAPE = (4, 4)
 GUESSER_FLOOR = 0.05
-GUESSER_EVERY = 2  # A psi that only has to guess can do with every other step.
 GUESSER_POINTS = 256
 GUESSER_HASTE = 1.5  # Its rate, over phi's.
-CURVATURE_EVERY = 6  # In a network's own steps. Twice as many once the maps have nearly settled.
+CURVATURE_EVERY = 6  # Steps. Twice as many for psi, and once the maps have nearly settled.
 CURVATURE_POINTS = 72
 FIRST_STEPS = 2  # In each of these, the curvature is taken anew.
 PROBE_POINTS = 32
+LEAST_BEND, MOST_BEND, ROOM_FOR_BEND = 0.35, 1.25, 0.37
+HARD = 0.2  # A linear map's mismatch, as a share of the center's spread along an axis.
 
 
 class Start(NamedTuple):
@@ -39,12 +40,19 @@ class Start(NamedTuple):
 
     sharpness: float
     reach: float
-    bend: float
+    bend: Tensor  # (N,)
 
 
-# Units that start tall and far out can make a slope much gentler within a few steps.
-PHI_START, GUESSER_START = Start(1.5, 2.5, 1.25), Start(1.1, 3.0, 0.35)
-ROOM_FOR_BEND = 0.37
+def starts_for(problem: Problem, forth: Tensor, will_train: bool) -> tuple[Start, Start]:
+    """Phi's and psi's, for clouds whose linear maps are `forth`.
+
+    Tall units can make a slope much gentler within a few steps. But where the linear map is nearly
+    right, they only spoil it, and so they do if there is to be no training.
+    """
+    left = mismatches(problem, problem.on_device(forth) @ probe_of(problem))
+    hardness = torch.tensor(left).sqrt() / (HARD * problem.unit)
+    bend = (MOST_BEND * hardness).clamp(LEAST_BEND, MOST_BEND) * (1 if will_train else 1e-6)
+    return Start(1.5, 2.5, bend), Start(1.1, 3.0, bend.clamp_max(LEAST_BEND))
 
 
 def initial_potentials(
@@ -69,8 +77,9 @@ def initial_potentials(
     weights[:] = problem.on_device(
         start.sharpness * share_of_axes**0.5 * (terms - terms.mean(-2, True)).flatten(-3, -2)
     )
-    log_heights[:] = math.log(start.bend / groups / start.sharpness**2)
-    mix[:] = potentials.identity * (1 - ROOM_FOR_BEND * start.bend * share_of_axes)
+    bend = problem.on_device(start.bend)[:, None]
+    log_heights[:] = (bend / groups / start.sharpness**2).log()
+    mix[:] = potentials.identity * (1 - ROOM_FOR_BEND * bend[..., None] * share_of_axes)
     potentials.refresh()
     spread = problem.on_device(noise @ gaussian.power(covariance, 0.5)).mT
     both_sides = torch.cat([spread, -spread], -1).expand(problem.count, -1, -1)
@@ -117,15 +126,11 @@ class DefaultTrainer:
             center = covariances.mean(0)
         floor = 1 / method.max_slope
         shape = (method.groups or min(32, max(8, 2 * problem.dimension)), method.units)
-        # Units need some height to learn. Without training, they would only spoil the start.
-        phi_start, psi_start = (
-            start if will_train else start._replace(bend=1e-6)
-            for start in (PHI_START, GUESSER_START)
-        )
+        forth = gaussian.power(back, -1, low=floor)
+        phi_start, psi_start = starts_for(problem, forth, will_train)
         self.phi = initial_potentials(back, center, floor, shape, phi_start, problem)
         # Where Newton's method finishes the job, psi only has to guess, and can be small.
         shape = GUESSER_SHAPE if self.second_order else shape
-        forth = gaussian.power(back, -1, low=floor)
         self.psi = initial_potentials(forth, covariances, GUESSER_FLOOR, shape, psi_start, problem)
         self.phi_optimizer = DampedGaussNewton(self.phi)
         self.psi_optimizer = DampedGaussNewton(self.psi)
@@ -157,9 +162,8 @@ class DefaultTrainer:
         if anchors:
             center = center.joined(anchors.in_center)
 
-        if not self.second_order or step % GUESSER_EVERY == 0:
-            probe = self._probe(inputs.points, guessed)
-            self._descend_cycle(inputs, Batch(cycled, inputs.masses), probe, rate)
+        probe = self._probe(inputs.points, guessed)
+        self._descend_cycle(inputs, Batch(cycled, inputs.masses), probe, rate)
         self._descend_correlation(center, pushed, self._probe(guessed, cycled), rate, progress)
 
     def _descend_cycle(self, inputs: Batch, cycled: Batch, probe: Probe, rate: float) -> None:
@@ -169,7 +173,7 @@ class DefaultTrainer:
             rate *= GUESSER_HASTE
             inputs = inputs.thinned(GUESSER_POINTS, optimizer.steps)
             cycled = cycled.thinned(GUESSER_POINTS, optimizer.steps)
-            if wants_curvature(optimizer.steps, progress=0):
+            if wants_curvature(optimizer.steps, progress=1):
                 few = inputs.thinned(CURVATURE_POINTS, optimizer.curvatures)
                 curvature = self.psi.curvature(few)
         gradient = self.psi.parameter_gradient(cycled.joined(inputs, sign=-1))

@@ -138,7 +138,7 @@ class Potentials:
         by_units = torch.bmm(units.shares.flatten(1, 2), weighted)
         parts = [
             by_units.mul_(self.unit_heights),
-            torch.bmm(units.pooled, batch.masses[..., None]).mul_(self.heights),
+            units.pooled.mul_(batch.masses[:, None]).sum(2, keepdim=True).mul_(self.heights),
             torch.bmm(torch.bmm(self.root, moments[..., :-1]), self.factor),
             moments[..., -1:],
         ]

@@ -39,6 +39,8 @@ class CloudMaps:
         return self._mapped(self.pair.backward, points, self.center_mean, self.mean)
 
     def on_cpu(self) -> "CloudMaps":
+        if self.mean.is_cpu:
+            return self
         pair = self.pair.only([0], torch.device("cpu"))
         return replace(self, pair=pair, mean=self.mean.cpu(), center_mean=self.center_mean.cpu())
 

@@ -13,9 +13,17 @@ SQUARES_MEMORY = 0.72
 DAMPING = 0.1
 DAMPING_WITHOUT_CURVATURE = 6.0  # Per dimension, since all of a row's weights move at once.
 LEAST_DAMPING = 1e-6
-CURVATURE_MEMORY = 0.4
+CURVATURE_MEMORY = 0.55
 TRUST_RADIUS = 0.15  # The longest step, as the predicted RMS move of the scaled points.
 SURGE = 2.0
+
+
+def padded(values: Tensor, sides: int) -> Tensor:
+    """A copy whose rows all start on a cache line.
+
+    LAPACK's rounding depends on that, so a network would otherwise notice its place in the batch.
+    """
+    return torch.nn.functional.pad(values, (0, -values.shape[-1] % 16) * sides)
 
 
 class Probe(NamedTuple):
@@ -61,8 +69,10 @@ class DampedGaussNewton:
             damping = DAMPING_WITHOUT_CURVATURE * probe.points.shape[1]
             change = self.momentum / (damping * self.squares.sqrt() + LEAST_DAMPING)
         else:
-            half = torch.linalg.solve_triangular(self.factor, self.momentum[..., None], upper=False)
-            change = torch.linalg.solve_triangular(self.factor.mT, half, upper=True)[..., 0]
+            momentum = padded(self.momentum, sides=1)[..., None]
+            half = torch.linalg.solve_triangular(self.factor, momentum, upper=False)
+            change = torch.linalg.solve_triangular(self.factor.mT, half, upper=True)
+            change = change[:, : gradient.shape[1], 0]
             change *= (TRUST_RADIUS / half.square().sum(1).sqrt()).clamp_max(1)
         self._move(rate * change / change.abs().amax(1, keepdim=True).clamp_min(1), probe)
 
@@ -87,8 +97,8 @@ class DampedGaussNewton:
         self.curvatures += 1
         if self.curvature is not None:
             curvature = curvature.lerp_(self.curvature, CURVATURE_MEMORY)
-        self.curvature, damped = curvature, curvature.clone()
+        self.curvature, damped = curvature, padded(curvature, sides=2)
         # The relative term keeps the matrix positive definite in single precision.
         diagonal = damped.diagonal(dim1=1, dim2=2)
-        diagonal.mul_(1 + 1e-4).add_(DAMPING * self.squares.sqrt() + LEAST_DAMPING)
+        diagonal.mul_(1 + 1e-4).add_(DAMPING * padded(self.squares, sides=1).sqrt() + LEAST_DAMPING)
         self.factor = torch.linalg.cholesky_ex(damped).L

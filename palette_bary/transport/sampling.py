@@ -72,7 +72,7 @@ class FixedClouds:
     """
 
     def __init__(self, pools: Tensor, batch: int, rng: np.random.Generator) -> None:
-        """`pools` is (N, D, a multiple of CELL), sorted by `ordering.along_curve`."""
+        """`pools` is (N, D, a multiple of CELL), sorted by `ordering.thin`."""
         self.pools = pools
         cells = pools.unflatten(2, (-1, CELL))
         radius = (cells - cells.mean(3, keepdim=True)).square().mean(3).sum(1).sqrt()
@@ -86,7 +86,8 @@ class FixedClouds:
         points = pools.gather(2, picks[:, None].expand(-1, pools.shape[1], -1))
         masses = odds.gather(1, picks).reciprocal().unflatten(1, (batch, rounds)).movedim(2, 0)
         self.points = points.unflatten(2, (batch, rounds)).movedim(3, 0).contiguous()
-        self.masses = (masses / masses.sum(2, keepdim=True)).contiguous()
+        self.masses = masses.contiguous()
+        self.masses /= self.masses.sum(2, keepdim=True)
 
     def draw(self, step: int) -> Batch:
         turn = step % len(self.points)

@@ -69,11 +69,13 @@ class Solver:
     """A method and its budget.
 
     Attributes:
-        steps: The most training steps to take. With 0, the result is the method's start.
+        steps: The training steps to take. With 0, the result is the method's start.
         batch: Points per cloud and step.
         tolerance: Stop after 45% of the steps if the push-forwards are then this close, as a
             sliced Wasserstein distance in the data's units.
         device: "auto", "cpu", "cuda" or "cuda:N".
+        extra_runs: With a tolerance: how often to repeat the other 55% of the steps, for a cloud
+            that is not that close yet and whose last run gained more than the tolerance.
     """
 
     method: DefaultMethod | PaperMethod = field(default_factory=DefaultMethod)
@@ -83,10 +85,11 @@ class Solver:
     anchor: Anchor | None = None
     seed: int = 0
     device: str = "auto"
+    extra_runs: int = 0
 
     def __post_init__(self) -> None:
-        if self.steps < 0 or self.seed < 0:
-            raise UsageError("steps and seed must not be negative")
+        if min(self.steps, self.seed, self.extra_runs) < 0:
+            raise UsageError("steps, seed and extra_runs must not be negative")
         if self.batch < 32:
             raise UsageError(f"batch must be at least 32, not {self.batch}")
         if self.anchor and isinstance(self.method, PaperMethod):

@@ -1,6 +1,8 @@
 """The training loop that both methods share, and the solver's entry points."""
 
+import math
 from collections.abc import Callable, Sequence
+from itertools import pairwise, starmap
 from typing import Protocol
 
 import torch
@@ -22,6 +24,9 @@ OnStep = Callable[[float], None]
 
 # With a tolerance, this share of the steps is a run of its own, after which the fit is measured.
 FIRST_RUN = 0.45
+# Any faster, a later run is chaotic, and rounding picks one of many good maps. But a cloud's map
+# to a target must not depend on the batch that it was in.
+LATER_PACE = 0.35
 LAST_STEPS = 8  # A run's pace falls as if to reach 0 about this many steps after its end.
 
 
@@ -80,37 +85,53 @@ def new_trainer(problem: Problem, solver: Solver) -> Trainer:
 
 def run_steps(trainer: Trainer, steps: range, total: int, on_step: OnStep | None) -> None:
     """The pace falls toward the run's end, which averages out the noise of the batches."""
+    top_pace = LATER_PACE if steps.start and trainer.problem.target else 1
     for step in steps:
-        pace = min(1, 1.25 * (steps.stop - step) / len(steps) + LAST_STEPS / total)
+        pace = min(top_pace, 1.25 * (steps.stop - step) / len(steps) + LAST_STEPS / total)
         trainer.step(step, step / total, pace)
         if on_step:
-            on_step((step + 1) / total)
+            on_step(min(1, (step + 1) / total))
 
 
-def unfinished(fits: Sequence[CloudFit], problem: Problem, solver: Solver) -> list[int]:
-    clouds = [cloud for cloud, fit in enumerate(fits) if not fit.mismatch < solver.tolerance**2]
-    # A barycenter moves for as long as any of its clouds does.
-    return clouds if problem.target or not clouds else list(range(problem.count))
+def runs_of(solver: Solver) -> list[range]:
+    """The steps of each run. A cloud is measured after each, and may then stop."""
+    if not solver.tolerance:
+        return [range(solver.steps)]
+    first = int(FIRST_RUN * solver.steps)
+    ends = [first + (solver.steps - first) * run for run in range(2 + solver.extra_runs)]
+    return list(starmap(range, pairwise([0, *ends])))
+
+
+def goes_on(fit: CloudFit, before: CloudFit | None, tolerance: float) -> bool:
+    """Not if it is close enough, nor if its last run did little, as happens at the slope limit."""
+    gain = before.mismatch**0.5 - fit.mismatch**0.5 if before else math.inf
+    return fit.mismatch > tolerance**2 and gain > tolerance
 
 
 @torch.no_grad()
 def train(problem: Problem, solver: Solver, on_step: OnStep | None) -> Barycenter:
-    trainer = new_trainer(problem, solver)
-    taken = int(FIRST_RUN * solver.steps) if solver.tolerance else solver.steps
-    run_steps(trainer, range(taken), solver.steps, on_step)
-    fits, congruence = judge(problem, trainer.pair, taken)
-
-    if taken < solver.steps and (clouds := unfinished(fits, problem, solver)):
-        part = trainer.only(clouds) if len(clouds) < problem.count else trainer
-        run_steps(part, range(taken, solver.steps), solver.steps, on_step)
-        verdicts, congruence = judge(part.problem, part.pair, solver.steps)
-        for cloud, verdict in zip(clouds, verdicts, strict=True):
-            fits[cloud] = verdict
-    elif on_step:
+    trainer, clouds = new_trainer(problem, solver), list(range(problem.count))
+    latest: dict[int, CloudFit] = {}
+    for steps in runs_of(solver):
+        run_steps(trainer, steps, solver.steps, on_step)
+        verdicts, congruence = judge(trainer.problem, trainer.pair, steps.stop)
+        places = [
+            place
+            for place, (cloud, fit) in enumerate(zip(clouds, verdicts, strict=True))
+            if goes_on(fit, latest.get(cloud), solver.tolerance)
+        ]
+        latest.update(zip(clouds, verdicts, strict=True))
+        if not places:
+            break
+        # A barycenter moves for as long as any of its clouds does.
+        if problem.target and len(places) < len(clouds):
+            trainer, clouds = trainer.only(places), [clouds[place] for place in places]
+    if on_step:
         on_step(1.0)
 
+    fits = tuple(latest.values())
     diverged = [cloud for cloud, fit in enumerate(fits) if fit.diverged]
     # A barycenter rests on all of its clouds, but a target on none.
     if diverged and (not problem.target or len(diverged) == problem.count):
         raise DivergenceError(clouds=diverged)
-    return Barycenter(tuple(fits), congruence, problem)
+    return Barycenter(fits, congruence, problem)

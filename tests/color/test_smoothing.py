@@ -105,7 +105,7 @@ def test_tiles_leave_no_seams_at_any_size(height, width):
     old = 100 + photo("rocket", 1)[:height, :width] // 4
     whole = through(old)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(windows, "SIDE", 32)
+        patch.setattr(windows, "USUAL_SIDE", 32)
         tiled = through(old)
     assert np.abs(tiled.astype(int) - whole).max() <= 1 and (tiled != whole).mean() < 0.001
 

@@ -1,7 +1,12 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 
-from palette_bary import UsageError, average, average_arrays, match
+from palette_bary import UsageError, average, average_arrays, match, match_arrays
+from palette_bary.fitting import voting
+from palette_bary.fitting.settings import EFFORTS
+from palette_bary.pipeline import center, pixels
 from tests.helpers import FAST, graded_set, load, photo, rms, save_all
 
 
@@ -26,12 +31,40 @@ def test_weights_count_in_a_large_set():
 def test_a_large_set_keeps_its_color_whichever_images_come_first():
     colored = [np.roll(photo(shrink=8), step, 0) // 2 + 3 * step for step in range(16)]
     chromas = []
-    for gray_weight in (1.001, 0.999):  # The heaviest are fitted first.
+    for gray_weight in (1.001, 0.999):
         images = [*(image[..., 1] for image in colored[:8]), *colored[8:]]
         results = average_arrays(images, weights=[gray_weight] * 8 + [1] * 8, **FAST)
         chromas.append(np.ptp(results[-1], axis=2).mean())
     half = np.ptp(colored[-1], axis=2).mean() / 2
     np.testing.assert_allclose(chromas, half, rtol=0.12)
+
+
+def test_images_that_are_never_fitted_still_count():
+    rng, base = np.random.default_rng(0), photo(shrink=12) - photo().mean((0, 1))
+    gains, casts = rng.uniform(0.1, 0.5, 200), rng.uniform(90, 150, (200, 3))
+    weights = rng.choice([0.1, 1, 3], 200)
+    casts[weights == 1] += 20
+    images = [
+        np.uint8(np.rint(gain * base + cast)) for gain, cast in zip(gains, casts, strict=True)
+    ]
+    with mock.patch.object(voting, "vote", wraps=voting.vote) as vote:
+        result = average_arrays(images, weights=weights.tolist(), **FAST)[0]
+    assert sum(len(call.args[0]) for call in vote.call_args_list) < EFFORTS["fast"].voters
+    truth = np.average(images, 0, weights)
+    np.testing.assert_allclose(result.mean((0, 1)), truth.mean((0, 1)), atol=0.7)
+    np.testing.assert_allclose(result.std((0, 1)), truth.std((0, 1)), rtol=0.04)
+
+
+@pytest.mark.parametrize(("casts", "fewest", "most"), [(2, 40, 45), (60, 200, 301)])
+def test_reading_stops_once_the_palette_has_settled(casts, fewest, most, monkeypatch):
+    monkeypatch.setattr(center, "FEWEST_READ", 40)
+    base, rng = photo(shrink=20) // 2, np.random.default_rng(0)
+    targets = [base + rng.integers(casts, size=3, dtype=np.uint8) for _ in range(300)]
+    with mock.patch.object(pixels, "load", wraps=pixels.load) as load_image:
+        (result,) = match_arrays([base], targets, jobs=1, **FAST)
+    read = {call.args[0] for call in load_image.call_args_list}
+    assert fewest <= len(read) <= most
+    np.testing.assert_allclose(result.mean((0, 1)), np.mean(targets, (0, 1, 2)), atol=1.5)
 
 
 def test_a_large_gray_set_stays_gray():

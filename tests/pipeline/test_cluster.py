@@ -25,7 +25,7 @@ def test_a_dask_cluster_gives_the_local_result(trio, tmp_path):
                     cli(job, folder, "-o", f"{output}/{job}", "--effort", "fast", *extra).exit_code
                     == 0
                 )
-        assert cluster.scheduler.n_tasks > 60
+        assert cluster.scheduler.n_tasks > 40
     assert contents("remote").keys() == contents("local").keys()
     assert all(rms(load(f"remote/{name}"), load(f"local/{name}")) < 1 for name in contents("local"))
 

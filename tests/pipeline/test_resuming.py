@@ -46,11 +46,14 @@ def test_an_existing_output_is_replaced_or_skipped_only_on_request(trio):
     assert resumed["chelsea.png"] == contents("recolored")["chelsea.png"]
 
 
+MANY = 5 * MANY_FITS
+
+
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
     home = tmp_path_factory.mktemp("unbroken")
     # Enough for worker processes, and for batches that are yet to start when the run is stopped.
-    save_all(graded_set(MANY_FITS, shrink=16)[1], home / "in")
+    save_all(graded_set(MANY, shrink=16)[1], home / "in")
     command = [*COMMAND, "average", str(home / "in"), "--effort", "fast", "-j", "2"]
     subprocess.run([*command, "-o", home / "out"], check=True, capture_output=True)
     return command, home / "out"
@@ -58,7 +61,7 @@ def unbroken(tmp_path_factory):
 
 def assert_whole_and_resumable(command, expected):
     written = list(Path("recolored").glob("[!.]*"))
-    assert len(written) < MANY_FITS
+    assert len(written) < MANY
     assert all(rms(load(path), load(expected / path.name)) < 1 for path in written)
     subprocess.run([*command, "--skip-existing"], check=True, capture_output=True)
     assert contents("recolored").keys() == contents(expected).keys()

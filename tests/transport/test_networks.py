@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from palette_bary import Anchor, DefaultMethod, PaperMethod, Solver
-from palette_bary.transport import conjugate, devices
+from palette_bary.transport import conjugate, default_method, devices
 from palette_bary.transport.dense_icnn import DensePotentials
 from palette_bary.transport.icnn import Potentials
 from palette_bary.transport.problem import Problem
@@ -131,7 +131,9 @@ def test_a_training_step_stays_on_its_device(dimension, solver, matching):
         clouds[:2], None, clouds[2] if matching else None, solver, torch.device("meta")
     )
     with torch.no_grad():
-        trainer = new_trainer(problem, solver)
+        # Setting up may wait for the device.
+        with mock.patch.object(default_method, "mismatches", return_value=[1.0, 1.0]):
+            trainer = new_trainer(problem, solver)
         for step in range(4):
             trainer.step(step, step / 4, 1)
         assert trainer.pair.backward(problem.source.even(64)).is_meta

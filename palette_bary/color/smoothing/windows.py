@@ -1,11 +1,13 @@
 """Cuts a frame into tiles that overlap, so that it can be filtered in little memory."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-SIDE = 384  # A multiple of every band's spacing, so that the tiles' pyramids line up.
+USUAL_SIDE = 384
+SPACING = 16  # Of the coarsest band. Sides are multiples of it, so that the pyramids line up.
 PATCH, PATCHES_A_SIDE = 64, 5
 
 Window = tuple[slice, slice]
@@ -21,8 +23,10 @@ def tilings(shape: Sequence[int], margin: int) -> Iterator[Tiling]:
     """In reading order."""
 
     def spans(size: int) -> Iterator[tuple[slice, slice, slice]]:
-        for start in range(0, size, SIDE):
-            end, first = min(size, start + SIDE), max(0, start - margin)
+        count = max(1, round(size / USUAL_SIDE))
+        side = SPACING * math.ceil(size / count / SPACING)
+        for start in range(0, size, side):
+            end, first = min(size, start + side), max(0, start - margin)
             padded = slice(first, min(size, end + margin))
             yield slice(start, end), padded, slice(start - first, end - first)
 

@@ -66,8 +66,9 @@ def view_of(colors: Colors, weights: NDArray[Any], detail: Detail, full_scale: f
     points, descriptors = features_in(tones, is_shown, detail.features)
     size = np.array(tones.shape[::-1], np.float32)
     pixels = np.array([point.pt for point in points], np.float32).reshape(-1, 2)
-    places = (pixels - (size - 1) / 2) * (2 * extent / size)
-    sizes = np.array([point.size for point in points], np.float32) * 2 / np.hypot(*size)
+    places = ((pixels - (size - 1) / 2) * (2 * extent / size)).astype(np.float32)
+    sizes = np.array([point.size for point in points], np.float32)
+    sizes *= 2 / np.hypot(*size)
 
     highest = highest_channel(colors)
     is_known = detail.counts_clipped | ((highest < BLOWN) & (highest > CRUSHED))
