@@ -22,6 +22,7 @@ def progress_bars(console: Console, quiet: bool) -> Iterator[OnProgress | None]:
     if quiet or not console.is_terminal:
         yield None
         return
+    from rich.markup import escape
     from rich.progress import Progress, TaskID
 
     stages: dict[str, TaskID] = {}
@@ -29,7 +30,7 @@ def progress_bars(console: Console, quiet: bool) -> Iterator[OnProgress | None]:
 
         def update(stage: str, done: float, total: int) -> None:
             if stage not in stages:
-                stages[stage] = progress.add_task(stage, total=total)
+                stages[stage] = progress.add_task(escape(plain(stage).plain), total=total)
             progress.update(stages[stage], completed=done, total=total)
 
         yield update

@@ -23,7 +23,7 @@ class Memo:
         results = self.results.take(colors, mode="wrap")  # This mode skips a check of the bounds.
         if len(unknown := np.flatnonzero(results == 0)):
             found = words[unknown] | ALPHA_BITS
-            work_out(found.view(np.uint8).reshape(-1, 4))
+            work_out(found.view(np.uint8).reshape(1, -1, 4))
             self.results[colors[unknown]] = results[unknown] = found
         words |= COLOR_BITS
         words &= results

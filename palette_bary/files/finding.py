@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from palette_bary.errors import UsageError
+from palette_bary.files.clips.containers import is_named_as_video
 from palette_bary.files.images.formats import is_image
 from palette_bary.files.paths import PathLike, identity, user_path
 
@@ -23,9 +24,10 @@ class Found(NamedTuple):
 
 
 @dataclass
-class Inputs:
+class Findings:
     images: list[Found] = field(default_factory=list)
     non_images: int = 0
+    videos: int = 0  # Those that were passed over.
 
 
 def natural_key(path: Path) -> tuple[list[list[str | int]], str]:
@@ -41,13 +43,17 @@ def find(
     recursive: bool,
     output: Path | None = None,
     passed_over: Sequence[Path] = (),
-) -> Inputs:
-    """Inputs keep their order; each directory's or pattern's files are in natural order."""
+    videos: bool = False,
+) -> Findings:
+    """Inputs keep their order; each directory's or pattern's files are in natural order.
+
+    A directory's videos are taken only with `videos`, and so are a pattern's if it has images too.
+    """
     if not inputs:
         raise UsageError("no inputs were given")
     if any(not os.fspath(item) for item in inputs):
         raise UsageError("an input is an empty string")
-    paths, result = [user_path(item) for item in inputs], Inputs()
+    paths, result = [user_path(item) for item in inputs], Findings()
     several_directories = sum(map(os.path.isdir, paths)) > 1
     for origin, path in enumerate(paths):
         if os.path.isfile(path):
@@ -69,12 +75,18 @@ def find(
                     for file in files
                     if not Path(os.path.abspath(file)).is_relative_to(skipped)
                 ]
-        images = sorted(filter(is_image, files), key=natural_key)
+        clips = set(filter(is_named_as_video, files))
+        images = [file for file in files if file not in clips and is_image(file)]
+        result.non_images += len(files) - len(images) - len(clips)
+        if videos or (root != path and not images):
+            images += clips
+        else:
+            result.videos += len(clips)
         if not images:
             hint = "" if recursive else " (-r looks in subdirectories too)"
+            hint = " (--videos takes its clips)" if clips else hint
             raise UsageError(f"there are no images in {path}{hint}")
-        result.non_images += len(files) - len(images)
-        for image in images:
+        for image in sorted(images, key=natural_key):
             inside = [part for part in image.relative_to(root).parts if part != ".."]
             result.images.append(Found(image, prefix.joinpath(*inside), origin))
     return result

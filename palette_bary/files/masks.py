@@ -20,21 +20,32 @@ class Mask:
     stretches: bool = False
 
     def levels_for(self, picture: Picture) -> Pixels:
-        """(height, width) of uint8, laid out like the picture's stored pixels."""
+        """(height, width) of uint8, laid out like the file's stored pixels."""
         try:
             mask = self.source.load()
         except FileError as error:
             raise FileError(f"its mask {self.source.name}: {error}") from error
         shown = mask.upright(levels_in(mask))
-        height, width = picture.upright(picture.frames[0]).shape[:2]
+        size = picture.original.size if picture.original else picture.frames[0].shape[:2]
+        height, width = picture.upright(np.broadcast_to(0, size)).shape
         if self.stretches:
-            shown = np.asarray(Image.fromarray(shown).resize((width, height), Image.Resampling.BOX))
+            shown = resized(shown, (height, width))
         if shown.shape != (height, width):
             raise FileError(
                 f"its mask {self.source.name} is {shown.shape[1]} x {shown.shape[0]}, "
                 f"but the image is {width} x {height} as displayed"
             )
         return picture.as_stored(shown)
+
+    def levels_as_reduced(self, picture: Picture) -> Pixels:
+        """The same, but at the size of the picture's frames if that is not the file's."""
+        return resized(self.levels_for(picture), picture.frames[0].shape[:2])
+
+
+def resized(levels: Pixels, size: tuple[int, ...]) -> Pixels:
+    if levels.shape == size:
+        return levels
+    return np.asarray(Image.fromarray(levels).resize((size[1], size[0]), Image.Resampling.BOX))
 
 
 def levels_in(mask: Picture) -> Pixels:

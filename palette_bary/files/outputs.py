@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from palette_bary.errors import UsageError
+from palette_bary.files.clips.containers import is_named_as_video
 from palette_bary.files.images.formats import FORMATS, READABLE_SUFFIXES, REFUSED_SUFFIXES
 from palette_bary.files.paths import folded, identity, resolved
 
@@ -14,7 +15,9 @@ LUT_SUFFIXES = {"cube": ".cube", "hald": ".hald.png"}
 def output_name(name: Path, kind: str | None) -> Path:
     suffix = name.suffix.lower()
     # A refused file is never written, so a RAW file doesn't clash with the JPEG beside it.
-    if kind is None or suffix in REFUSED_SUFFIXES or suffix in FORMATS[kind].suffixes.split():
+    if kind is None or suffix in REFUSED_SUFFIXES or is_named_as_video(name):
+        return name
+    if suffix in FORMATS[kind].suffixes.split():
         return name
     stem = name.stem if suffix in READABLE_SUFFIXES else name.name
     return name.with_name(stem + FORMATS[kind].suffixes.split()[0])

@@ -1,10 +1,13 @@
 """Where a recolored picture goes: into a file, or back to the caller as an array."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from palette_bary.color.arrays import Pixels
+from palette_bary.errors import FileError
+from palette_bary.files.clips.clip import Clip, Rewrite
 from palette_bary.files.images.encoding import encode
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.reading import as_file_error
@@ -35,6 +38,20 @@ class FileSink:
             with as_file_error("it can't be read"):
                 data = self.original.read_bytes()
         self.output.write(data)
+
+    def take_clip(self, clip: Clip, how: Rewrite, is_changed: bool) -> list[str]:
+        """Returns the notes on it."""
+        if self.format not in (None, clip.format) and clip.format != "video":
+            raise FileError(
+                f"a stack stays a TIFF, so it can't be written with --format {self.format}"
+            )
+        notes = ["--format doesn't apply to a video"] * (self.format not in (None, clip.format))
+        with self.output.begun() as partial:
+            if is_changed or self.quality or self.strip_metadata:
+                notes += clip.rewrite(partial, how)
+            else:
+                shutil.copyfile(self.original, partial)
+        return notes
 
 
 class ArraySink:

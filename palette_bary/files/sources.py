@@ -1,10 +1,17 @@
-"""Where a picture comes from: a file or an array."""
+"""Where a picture comes from: a file, an array or a frame of a clip."""
 
+import math
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 from palette_bary.color.arrays import Pixels
+from palette_bary.errors import FileError
+from palette_bary.files.clips.clip import Clip
+from palette_bary.files.clips.opening import clip_at
 from palette_bary.files.images.picture import Picture, with_channels
 from palette_bary.files.images.reading import measure, read_picture
 
@@ -14,33 +21,63 @@ class Source(Protocol):
     def name(self) -> Path:
         """What the user calls it."""
 
+    @property
+    def clip(self) -> Clip | None:
+        """None for a single image, and for a file that can't be read."""
+
     def pixel_count(self) -> int:
         """Without decoding. Raises FileError if the header already shows that `load` would."""
 
     def load(self) -> Picture:
-        """A new copy, which the caller may change."""
+        """A new copy, which the caller may change. Of a clip, it is an excerpt."""
 
 
 @dataclass(frozen=True)
 class FileSource:
     name: Path
     base: Path  # Where a relative name starts, since a worker may run in another directory.
+    takes_any_colors: bool = False  # Such as an HDR clip's, for a job that works in their values.
 
     @property
     def location(self) -> Path:
         return self.base / self.name
 
+    @cached_property
+    def clip(self) -> Clip | None:
+        with suppress(FileError):
+            return self._opened()
+        return None
+
     def pixel_count(self) -> int:
-        return measure(self.location)[1]
+        clip = self._opened()
+        return math.prod(clip.frame_size()) if clip else measure(self.location)[1]
 
     def load(self) -> Picture:
-        return read_picture(self.location)
+        clip = self._opened()
+        return clip.excerpt() if clip else read_picture(self.location)
+
+    def _opened(self) -> Clip | None:
+        return clip_at(self.location, self.takes_any_colors)
+
+
+@dataclass(frozen=True, eq=False)
+class FrameSource:
+    name: Path
+    picture: Picture
+    clip = None
+
+    def pixel_count(self) -> int:
+        return math.prod(self.picture.frames[0].shape[:2])
+
+    def load(self) -> Picture:
+        return deepcopy(self.picture)
 
 
 @dataclass(frozen=True, eq=False)
 class ArraySource:
     name: Path
     pixels: Pixels
+    clip = None
 
     def pixel_count(self) -> int:
         return int(self.pixels.shape[0] * self.pixels.shape[1])

@@ -4,8 +4,8 @@ import hashlib
 import os
 import secrets
 import stat
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -56,13 +56,19 @@ class Output:
     receipt: Receipt | None = None
 
     def write(self, data: bytes) -> None:
-        """Write under a hidden name that no other run uses, then rename."""
+        with self.begun(data):
+            pass
+
+    @contextmanager
+    def begun(self, data: bytes = b"") -> Iterator[Path]:
+        """A file under a hidden name that no other run uses. It is renamed if all goes well."""
         name = f".{partial_tag(self.location)}.{secrets.token_hex(4)}.partial"
         partial = self.location.with_name(name)
         try:
             self.location.parent.mkdir(parents=True, exist_ok=True)
             try:
                 create(partial, data, self.access)
+                yield partial
                 if self.receipt:
                     self.receipt.record(partial)
                 if self.may_replace:

@@ -33,7 +33,7 @@ def apply(lut: PathLike, inputs: Inputs, **options: Unpack[ApplyOptions]) -> Rep
     if plan.has_work:
         tasks = [(order, treatment) for group in plan.pending for order in orders_for(group, plan)]
         with Workers(plan.images, settings) as workers:
-            outcomes = render_all(tasks, len(tasks), workers)
+            outcomes = render_all(tasks, len(tasks), plan, workers)
             tally = tally_of(workers.tracked("Recoloring", outcomes, len(tasks)), None)
     report = close("apply", plan, tally, settings, ApplyOptions)
     return replace(report, settings=report.settings | {"lut": str(lut)})

@@ -9,12 +9,14 @@ from palette_bary.files.paths import identity
 from palette_bary.fitting.fit import Fit
 from palette_bary.pipeline.checks import require_enough, require_good_headers
 from palette_bary.pipeline.closing import close
+from palette_bary.pipeline.frame_by_frame import clips_and_stills, frame_count_of
 from palette_bary.pipeline.groups import Group
+from palette_bary.pipeline.holding import as_still, hold_clip, views_of
 from palette_bary.pipeline.options import HarmonizeOptions, Inputs, Settings
 from palette_bary.pipeline.plan import Plan, images_in, plan_files
 from palette_bary.pipeline.recolor import orders_for, render_all
 from palette_bary.pipeline.render import Treatment
-from palette_bary.pipeline.report import Tally, tally_of
+from palette_bary.pipeline.report import Tally, tally_of, together
 from palette_bary.pipeline.results import Report
 from palette_bary.pipeline.sample import Sample
 from palette_bary.pipeline.scenes import Harmony, Member, harmonized
@@ -34,7 +36,7 @@ def harmonize(
 
     Args:
         inputs: Files, directories or glob patterns.
-        to: An image to hold still, whether it is among the inputs or not.
+        to: An image to hold still, whether it is among the inputs or not. Clips need one.
 
     Raises:
         UsageError: If nothing could be done, as when no two images share anything.
@@ -47,33 +49,60 @@ def harmonize(
 
 
 def run_harmonize(plan: Plan, settings: Settings) -> Tally:
-    groups, still = with_references(plan)
-    require_good_headers(NEEDS, 2, groups)
+    clips, stills = clips_and_stills(plan, settings)
+    if clips and not plan.references:
+        raise UsageError(
+            f"{clips[0].name} is a clip, so harmonize needs --to; `average` gives clips one palette"
+        )
+    groups, still = with_references(stills, plan.references, settings)
+    # An image that is only there as the clips' reference has nothing to be linked to.
+    has_stills = not clips or len(groups) > len(still)
+    if has_stills:
+        require_good_headers(NEEDS, 2, groups)
     if not plan.has_work:
         return Tally()
-    images, detail = images_in(groups), FOR_PHOTOS[settings["effort"]]
-    with Workers(images, settings) as workers:
+    images, frames = images_in([*groups, *clips]), sum(map(frame_count_of, images_in(clips)))
+    with Workers(images, settings, frames, with_torch=False) as workers:
+        views = views_of(
+            images_in([groups[own] for own in sorted(still)] if clips else []), settings
+        )
+        tallies = [harmonize_stills(groups, still, plan, workers, has_stills)] if stills else []
+        orders = [order for clip in clips for order in orders_for(clip, plan)]
+        return together(tallies + [hold_clip(order, views, workers) for order in orders])
+
+
+def harmonize_stills(
+    groups: Sequence[Group], still: set[int], plan: Plan, workers: Workers, must_link: bool
+) -> Tally:
+    images, detail = images_in(groups), FOR_PHOTOS[workers.settings["effort"]]
+    viewed, harmony = [], Harmony({}, [], None)
+    if must_link:
         reading = workers.map(read_view, ((image, detail, workers.settings) for image in images))
         viewed = list(workers.tracked("Reading", reading, len(images)))
         harmony = harmonized(members_of(groups, viewed, still), workers)
         require_links(harmony, groups, still)
-        tasks = [
-            (order, treatment_for(number, viewed[number], harmony))
-            for number, group in enumerate(plan.groups)
-            for order in orders_for(group, plan)
-        ]
-        outcomes = render_all(tasks, len(tasks), workers)
-        tally = tally_of(workers.tracked("Recoloring", outcomes, len(tasks)), None)
+    inputs = set(plan.groups)
+    tasks = [
+        (order, treatment_for(number, viewed[number], harmony) if viewed else Treatment())
+        for number, group in enumerate(groups)
+        if group in inputs
+        for order in orders_for(group, plan)
+    ]
+    outcomes = render_all(tasks, len(tasks), plan, workers)
+    tally = tally_of(workers.tracked("Recoloring", outcomes, len(tasks)), None)
     return replace(tally, agreement=harmony.agreement, warnings=[*remarks(harmony, groups, still)])
 
 
-def with_references(plan: Plan) -> tuple[list[Group], set[int]]:
+def with_references(
+    inputs: Sequence[Group], references: Sequence[Group], settings: Settings
+) -> tuple[list[Group], set[int]]:
     """The inputs and then any other references, and the numbers of those to hold still."""
-    groups, still = list(plan.groups), set()
-    inputs = {identity(group.name): number for number, group in enumerate(groups)}
-    for reference in plan.references:
-        number = inputs.get(identity(reference.name), len(groups))
-        groups += [reference] if number == len(groups) else []
+    groups, still = list(inputs), set()
+    numbers = {identity(group.name): number for number, group in enumerate(groups)}
+    for reference in references:
+        number = numbers.get(identity(reference.name), len(groups))
+        if number == len(groups):
+            groups.append(replace(reference, images=(as_still(reference.images[0], settings),)))
         still.add(number)
     return groups, still
 

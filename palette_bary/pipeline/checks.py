@@ -14,6 +14,15 @@ def require_enough(what: str, least: int, usable: int, problems: Sequence[str] =
         raise UsageError(f"{what.format(least)}, but has {usable}{causes}")
 
 
+def readable(groups: Sequence[Group]) -> bool:
+    """Whether any of the groups has an image with a good header."""
+    try:
+        require_good_headers("", 1, groups)
+    except UsageError:
+        return False
+    return True
+
+
 def require_good_headers(what: str, least: int, groups: Sequence[Group]) -> None:
     """Reads only as many as it takes, so that a hopeless run doesn't wait for torch to load."""
     usable, problems = 0, []

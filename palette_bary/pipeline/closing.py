@@ -30,8 +30,7 @@ def preview_of(plan: Plan, tally: Tally) -> Pixels | None:
     if not (rows := [outcome.row for outcome in outcomes if outcome.row]):
         return None
     sheet = preview.sheet(rows, tally.palette.scaled() if tally.palette else None, len(plan.images))
-    means = {outcome.number: outcome.means for outcome in outcomes if outcome.means is not None}
-    if not tally.is_sequence or len(means) < 2:
+    if len(means := tally.timeline) < 2:
         return np.asarray(sheet)
     from palette_bary.pipeline.timeline import timeline  # Pillow's fonts are slow to load.
 

@@ -82,12 +82,13 @@ class Masks:
         return Mask(FileSource(matches[0], Path.cwd()))
 
 
-def input_images(found: Sequence[Found], settings: Settings) -> list[Image]:
+def input_images(found: Sequence[Found], settings: Settings, takes_any_colors: bool) -> list[Image]:
     sample_masks, apply_masks = Masks(settings["sample_mask"]), Masks(settings["apply_mask"])
     images, base = [], Path.cwd()
     for number, own in enumerate(found):
         masks = sample_masks.of_input(own), apply_masks.of_input(own)
-        images.append(Image(number, FileSource(own.path, base), own.name, own.origin, *masks))
+        source = FileSource(own.path, base, takes_any_colors)
+        images.append(Image(number, source, own.name, own.origin, *masks))
     return images
 
 

@@ -13,6 +13,7 @@ from palette_bary.color.lut import Lut
 from palette_bary.color.palette import Palette, fewer, swatches
 from palette_bary.color.spaces import ColorSpace
 from palette_bary.files.images.picture import Picture
+from palette_bary.files.images.recoloring import Recoloring
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.settings import SMALL_IMAGE
 from palette_bary.pipeline import pixels
@@ -41,6 +42,13 @@ class Change(NamedTuple):
     full_scale: float
 
 
+class Left(NamedTuple):
+    """What is still to be done to a clip's frames, and where: at every pixel without `amount`."""
+
+    how: Recoloring | None
+    amount: Pixels | None
+
+
 @dataclass(frozen=True)
 class Outcome:
     """What became of one image.
@@ -52,6 +60,7 @@ class Outcome:
         is_repainted: Whether its colors moved in a way that no plain grade explains.
         row: Its part of the preview.
         array: Its new pixels, for a job on arrays.
+        left: For a clip, which a worker doesn't write.
     """
 
     number: int
@@ -68,6 +77,7 @@ class Outcome:
     is_repainted: bool = False
     row: Row | None = None
     array: Pixels | None = None
+    left: Left | None = None
 
 
 def few_colors(picture: Picture | None) -> Palette | None:

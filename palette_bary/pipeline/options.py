@@ -134,6 +134,9 @@ class InputOptions(RunOptions, total=False):
     recursive: Annotated[
         bool, Option(False, "Run", "Look in subdirectories too.", flags="-r --recursive")
     ]
+    videos: Annotated[
+        bool, Option(False, "Run", "Take clips from directories too. One that is named always is.")
+    ]
     overwrite: Annotated[
         bool, Option(False, "Output", "Replace outputs that exist. Inputs are never replaced.")
     ]
@@ -166,7 +169,7 @@ class OutputOptions(InputOptions, total=False):
         Option(
             None,
             "Output",
-            "For lossy formats. By default, no lower than the input's.",
+            "For lossy formats. By default, no lower than the input's, or 90 for a video.",
             "1..100",
             between(1, 100),
         ),

@@ -1,5 +1,6 @@
 """Reads one image's colors. This is the one place that decides how much a pixel counts."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,12 +62,15 @@ def load(image: Image) -> Weighed:
     if image.problem:
         raise FileError(image.problem)
     picture = image.source.load()
-    return Weighed(picture, image.sample_mask.levels_for(picture) if image.sample_mask else None)
+    mask = image.sample_mask
+    return Weighed(picture, mask.levels_as_reduced(picture) if mask else None)
 
 
 def full_scale_in(picture: Picture) -> float:
-    """A profile says what the values mean, so only a file without one can be narrow."""
-    return full_scale_of(picture.frames, picture.valid) if picture.space == spaces.SRGB else 1.0
+    """A profile says what the values mean, and so does a video. Any other file can be narrow."""
+    if picture.space != spaces.SRGB or picture.format == "video":
+        return 1.0
+    return full_scale_of(picture.frames, picture.valid)
 
 
 def working_colors(picture: Picture, pixels: Pixels) -> Colors:
@@ -81,6 +85,9 @@ def draw_colors(weighed: Weighed, most: int, seed: int) -> Share | None:
     frames = [(frame, weighed.weights_in(frame)) for frame in weighed.picture.frames]
     totals = [total_weight(frame, weights) for frame, weights in frames]
     pixel_count = sum(totals) / weighed.full_weight
+    if original := weighed.picture.original:
+        sampled = len(frames) * math.prod(frames[0][0].shape[:2])
+        pixel_count *= original.frames * math.prod(original.size) / sampled
     count = min(most, max(POINTS, int(pixel_count / 2)))
     picked = [
         pick_pixels(frame, weights, total, -(-count * total // sum(totals)), seed)

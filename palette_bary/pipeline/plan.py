@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from palette_bary.color.arrays import Pixels
 from palette_bary.errors import FileError, UsageError
-from palette_bary.files.finding import find
+from palette_bary.files.finding import Findings, find
 from palette_bary.files.images import heic
 from palette_bary.files.paths import reachable
 from palette_bary.files.sinks import ArraySink, FileSink, Sink
@@ -28,6 +29,9 @@ from palette_bary.pipeline.preview import MOST_ROWS
 from palette_bary.pipeline.recipes import Dependence, Recipes
 from palette_bary.pipeline.resuming import outputs_to_write
 from palette_bary.pipeline.settings import as_list
+from palette_bary.wording import counted
+
+IN_OWN_VALUES = ("apply", "deflicker")  # These compare no file's colors with another's.
 
 
 @dataclass(frozen=True)
@@ -109,12 +113,15 @@ def plan_files(
     """
     require_encoder(settings)
     folder = reachable(Path(settings["output"]))
-    found = find(as_list(inputs), settings["recursive"], folder, not_inputs(settings))
-    images = input_images(found.images, settings)
+    search = partial(
+        find, recursive=settings["recursive"], output=folder, videos=settings["videos"]
+    )
+    found = search(as_list(inputs), passed_over=not_inputs(settings))
+    images = input_images(found.images, settings, takes_any_colors=command in IN_OWN_VALUES)
     groups = grouped(images, settings["by_folder"], settings["weights"])
 
-    targets = [] if to is None else find(as_list(to), settings["recursive"], folder).images
-    references = []
+    aimed_at = Findings() if to is None else search(as_list(to))
+    targets, references = aimed_at.images, []
     if settings["paired"]:
         groups = with_partners(groups, targets)
     elif targets:
@@ -125,6 +132,8 @@ def plan_files(
     destinations = name_outputs(groups, references, folder, settings, protected)
     recipes = Recipes(command, settings, groups, depends_on, references, lut)
     outputs, warnings = outputs_to_write(destinations, recipes, folder, settings)
+    if videos := found.videos + aimed_at.videos:
+        warnings.append(f"{counted(videos, 'clip')} passed over; --videos takes clips too")
 
     plan = Plan(groups, references, destinations, non_images=found.non_images, warnings=warnings)
     return with_outputs(plan, outputs, settings)

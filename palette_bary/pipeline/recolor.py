@@ -8,6 +8,7 @@ from palette_bary.color.palette import Palette
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.settings import FitSettings
 from palette_bary.fitting.to_target import fit_to_targets
+from palette_bary.pipeline.clips import with_clips_written
 from palette_bary.pipeline.groups import Group
 from palette_bary.pipeline.measure import Outcome
 from palette_bary.pipeline.options import Settings
@@ -47,10 +48,13 @@ def tasks_for(group: Group, orders: Sequence[Order], sample: Sample, fit: Fit) -
     return tasks
 
 
-def render_all(tasks: Iterable[Task], total: int, workers: Workers) -> Iterator[Outcome]:
+def render_all(
+    tasks: Iterable[Task], total: int, plan: Plan, workers: Workers
+) -> Iterator[Outcome]:
     most = 1 if workers.share_memory else IMAGES_A_MAP
     batches = ((batch, workers.settings) for batch in workers.batches(tasks, total, most))
-    return chain.from_iterable(workers.map(render_batch, batches))
+    outcomes = chain.from_iterable(workers.map(render_batch, batches))
+    return with_clips_written(outcomes, plan, workers)
 
 
 def render_batch(tasks: Sequence[Task], settings: Settings) -> list[Outcome]:
@@ -78,7 +82,7 @@ def recolor_to(
             for task in tasks_for(group, orders[group], *own)
         )
         yield from render_all(
-            tasks, sum(len(orders[group]) for group in (*known, *folders)), workers
+            tasks, sum(len(orders[group]) for group in (*known, *folders)), plan, workers
         )
         # A lone image stays with one worker from start to end, so that it is decoded once.
         settings = workers.fit_settings()
@@ -87,7 +91,8 @@ def recolor_to(
             ({own: orders[own] for own in batch}, target, workers.settings, settings)
             for batch in batches
         )
-        yield from chain.from_iterable(workers.map(recolor_alone, work))
+        results = chain.from_iterable(workers.map(recolor_alone, work))
+        yield from with_clips_written(results, plan, workers)
 
     return workers.tracked("Recoloring", outcomes(), sum(map(len, orders.values())))
 

@@ -22,7 +22,7 @@ from palette_bary.files.writing import Output
 from palette_bary.fitting.fit import Fit
 from palette_bary.pipeline import measure
 from palette_bary.pipeline.groups import Image
-from palette_bary.pipeline.measure import Outcome
+from palette_bary.pipeline.measure import Left, Outcome
 from palette_bary.pipeline.options import LUT_SIZES, Settings
 from palette_bary.pipeline.preview import Row, thumbnail
 from palette_bary.pipeline.sample import Sample
@@ -89,10 +89,13 @@ def rendered(order: Order, treatment: Treatment, settings: Settings) -> Outcome:
     if sample.blankness:
         notes.append(f"{sample.blankness}, so it has no vote and is left as it is")
     if picture and (order.sink or order.shown):
-        row = recolor_and_show(picture, how, order, shift)
-        array = order.sink.take(picture) if order.sink else None
-        outcome = replace(outcome, row=row, array=array)
-        notes += picture.notes if order.sink else []
+        outcome = replace(outcome, row=recolor_and_show(picture, how, order, shift))
+        if order.sink and picture.original:
+            mask = image.apply_mask
+            outcome = replace(outcome, left=Left(how, mask.levels_for(picture) if mask else None))
+        elif order.sink:
+            outcome = replace(outcome, array=order.sink.take(picture))
+            notes += picture.notes
     if order.lut:
         notes += export(lut, order.lut, settings)
         if how and how.shading is not None:
@@ -124,8 +127,10 @@ def recolor_and_show(
 ) -> Row | None:
     full_scale, mask = shift.full_scale if shift else 1.0, order.image.apply_mask
     before = thumbnail(picture, full_scale) if order.shown else None
-    amount = mask.levels_for(picture) if mask else None
-    if how:
+    amount = mask.levels_as_reduced(picture) if mask else None
+    if picture.original:  # Only the preview has any use for an excerpt, and it shows one frame.
+        picture.frames = picture.frames[:1]
+    if how and (before or not picture.original):
         recolor(picture, how, amount)
     if not before:
         return None

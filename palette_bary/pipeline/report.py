@@ -1,10 +1,13 @@
 """The report stage: from the images' outcomes to what the user is told. It touches no file."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from palette_bary.color.agreement import Measure
+from palette_bary.color.arrays import Colors
 from palette_bary.color.palette import Palette, swatches
 from palette_bary.fitting.devices import Device
 from palette_bary.pipeline.groups import Image
@@ -26,23 +29,53 @@ class Tally:
     device: Device | None = None
     palette: Palette | None = None
     warnings: Sequence[str] = ()
-    is_sequence: bool = False
+    timeline: Mapping[int, Colors] = field(default_factory=dict)
+
+    @property
+    def means(self) -> dict[int, Colors]:
+        """Each image's mean color, before and after. For a sequence, that is its `timeline`."""
+        outcomes = sorted(self.outcomes.items())
+        return {number: own.means for number, own in outcomes if own.means is not None}
+
+
+class Tallier:
+    """The palettes are added up as they come, and not kept."""
+
+    def __init__(self, measure: Callable[[], Measure] | None) -> None:
+        self.outcomes: dict[int, Outcome] = {}
+        self.sides = (measure(), measure()) if measure else None
+        self.full_scale = 0.0
+
+    def add(self, outcome: Outcome) -> None:
+        self.outcomes[outcome.number] = replace(outcome, change=None)
+        if self.sides and (change := outcome.change):
+            self.sides[0].add(change.before, change.goal)
+            self.sides[1].add(change.after, change.goal)
+            self.full_scale = max(self.full_scale, change.full_scale)
+
+    def result(self) -> Tally:
+        if not (self.sides and self.full_scale):
+            return Tally(self.outcomes)
+        figures = (round(side.levels() / self.full_scale, 2) for side in self.sides)
+        return Tally(self.outcomes, Agreement(*figures))
 
 
 def tally_of(outcomes: Iterable[Outcome], measure: Callable[[], Measure] | None) -> Tally:
-    """The palettes are added up as they come, and not kept."""
-    kept, full_scale = {}, 0.0
-    before, after = (measure(), measure()) if measure else (None, None)
+    tallier = Tallier(measure)
     for outcome in outcomes:
-        kept[outcome.number] = replace(outcome, change=None)
-        if before and after and (change := outcome.change):
-            before.add(change.before, change.goal)
-            after.add(change.after, change.goal)
-            full_scale = max(full_scale, change.full_scale)
-    if not (before and after and full_scale):
-        return Tally(kept)
-    figures = (round(side.levels() / full_scale, 2) for side in (before, after))
-    return Tally(kept, Agreement(*figures))
+        tallier.add(outcome)
+    return tallier.result()
+
+
+def together(tallies: Sequence[Tally]) -> Tally:
+    """Of parts of a job that don't affect each other. The timeline is the first one's."""
+    figures = [astuple(tally.agreement) for tally in tallies if tally.agreement]
+    return Tally(
+        {number: own for tally in tallies for number, own in tally.outcomes.items()},
+        Agreement(*np.mean(figures, 0).round(2).tolist()) if figures else None,
+        warnings=[warning for tally in tallies for warning in tally.warnings],
+        timeline=next((tally.timeline for tally in tallies if tally.timeline), {}),
+    )
 
 
 def advice(plan: Plan, tally: Tally, settings: Settings) -> Iterator[str]:

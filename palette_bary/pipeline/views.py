@@ -14,6 +14,7 @@ from palette_bary.pipeline.options import Settings
 
 BLANKNESS_COLORS = 1 << 14
 FOR_PHOTOS = {"fast": Detail(640, 1000), "normal": Detail(900, 2000), "best": Detail(1400, 4000)}
+FOR_CLIPS = {"fast": Detail(320, 400), "normal": Detail(480, 800), "best": Detail(900, 2000)}
 # Neighboring frames are easy to register. What is blown in only some of them is flicker too.
 FOR_FRAMES = {
     "fast": Detail(160, 200, counts_clipped=True),

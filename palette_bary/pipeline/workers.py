@@ -32,6 +32,7 @@ Tasks = Iterable[tuple[Any, ...]]
 MANY_FITS, MANY_UNBATCHED_FITS, MANY_FITS_WITHOUT_TORCH = 64, 12, 24
 BYTES_PER_PIXEL = 24  # A 16-bit image with alpha, as read, as recolored and as encoded.
 BYTES_PER_WORKER = 500 << 20
+MOST_FRAME_THREADS = 8  # The encoder has its own, and needs the cores more.
 PIXELS_A_BATCH = 32_000_000  # Its pictures wait in memory while it is fitted.
 WORKER_ENVIRONMENT = dict.fromkeys(THREAD_COUNTS, "1") | {
     # Otherwise glibc hands each array's pages back, and the next array has to fault them in again.
@@ -83,7 +84,7 @@ class Workers:
             cluster = self._cleanup.enter_context(connected(address))
             self.count, self._wait = self.count or cluster.threads, cluster.result_of
             return cluster.executor
-        self.count = self.count or min(len(images), default_count(self._pixels))
+        self.count = self.count or min(max(len(images), fits), default_count(self._pixels))
         if settings["executor"]:
             return settings["executor"]
         # Arrays would have to be copied into a process and out again.
@@ -117,9 +118,14 @@ class Workers:
 
     def map(self, function: Callable[..., Value], tasks: Tasks, ahead: int = 0) -> Iterator[Value]:
         """Results in order. Work starts at once, but runs only a little ahead of the reader."""
-        futures = (self._executor.submit(function, *task) for task in tasks)
-        running = deque(islice(futures, max(ahead, 2 * self.count + 1)))
-        return self._in_order(running, futures)
+        return mapped(self._executor, self._wait, max(ahead, 2 * self.count + 1), function, tasks)
+
+    @contextmanager
+    def threads(self, pixels: int) -> Iterator[Mapper]:
+        """For the frames of a clip, which are too large to send anywhere."""
+        count = min(self.settings["jobs"] or default_count(pixels), MOST_FRAME_THREADS)
+        with thread_pool(count) as pool:
+            yield partial(mapped, pool, Future.result, count + 1)
 
     def with_torch(self, function: Callable[..., Value], *arguments: Any) -> Value:
         """Call the function where torch is loaded already."""
@@ -130,20 +136,6 @@ class Workers:
     def teller(self, stage: str) -> Callable[[float], None] | None:
         """For `with_torch`: it reports the share of a stage that is done, if it can be heard."""
         return None if self._has_processes else partial(self.tell, stage, total=1)
-
-    def _in_order(
-        self, running: deque[Future[Value]], waiting: Iterator[Future[Value]]
-    ) -> Iterator[Value]:
-        try:
-            while running:
-                result = self._wait(running.popleft())
-                running.extend(islice(waiting, 1))
-                yield result
-        except BrokenExecutor as error:
-            raise PaletteBaryError(
-                "a worker was killed, perhaps for lack of memory; "
-                "rerun with --skip-existing and fewer --jobs"
-            ) from error
 
     def batches(self, values: Iterable[Value], total: int, most: int) -> Iterator[list[Value]]:
         """Of at most `most` values each, and sized so that the workers finish together."""
@@ -166,6 +158,31 @@ class Workers:
         for done, value in enumerate(values, 1):
             self.tell(stage, done, total)
             yield value
+
+
+def mapped(
+    executor: Executor,
+    wait: Callable[[Future[Value]], Value],
+    ahead: int,
+    function: Callable[..., Value],
+    tasks: Tasks,
+) -> Iterator[Value]:
+    waiting = (executor.submit(function, *task) for task in tasks)
+    running = deque(islice(waiting, ahead))
+
+    def in_order() -> Iterator[Value]:
+        try:
+            while running:
+                result = wait(running.popleft())
+                running.extend(islice(waiting, 1))
+                yield result
+        except BrokenExecutor as error:
+            raise PaletteBaryError(
+                "a worker was killed, perhaps for lack of memory; "
+                "rerun with --skip-existing and fewer --jobs"
+            ) from error
+
+    return in_order()
 
 
 def fit_settings_from(settings: Settings, device: Device) -> FitSettings:

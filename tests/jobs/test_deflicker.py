@@ -1,7 +1,8 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import scipy.ndimage
-import tifffile
 
 from palette_bary import UsageError, deflicker, deflicker_arrays
 from tests.helpers import load, photo, rms, save_all, to_bytes
@@ -51,9 +52,10 @@ def test_cuts_blank_frames_and_bad_files_do_not_disturb_their_neighbors():
 
 
 def test_a_refusal_names_the_file_that_cannot_be_used():
-    tifffile.imwrite("stack.tif", np.stack(fade(4)), photometric="rgb")
-    with pytest.raises(UsageError, match=r"stack\.tif: .*several pages"):
-        deflicker("stack.tif")
+    save_all(fade(4)[:1])
+    Path("empty.png").touch()
+    with pytest.raises(UsageError, match=r"but has 1; empty\.png: .*empty"):
+        deflicker(["in", "empty.png"])
 
 
 def test_twelve_bits_in_sixteen_are_steadied_as_well():

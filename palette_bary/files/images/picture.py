@@ -1,7 +1,7 @@
 """An image file in memory: unrotated pixels in the file's own space, and its metadata."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +45,13 @@ class Metadata:
         return SRGB
 
 
+class Original(NamedTuple):
+    """What a reduced picture of a clip stands for: so many frames of this height and width."""
+
+    size: tuple[int, ...]
+    frames: int
+
+
 @dataclass
 class Picture:
     """A decoded image.
@@ -64,6 +71,7 @@ class Picture:
         stripped: Whether only the color space and the orientation are to be written.
         changed: Whether the pixels differ from the file's.
         preview_pixels: How many pixels of previews have been drawn, which has a limit.
+        original: Set if the frames are smaller, and perhaps fewer, than the file's.
         notes: What the user should be told about this file.
     """
 
@@ -84,6 +92,7 @@ class Picture:
     stripped: bool = False
     changed: bool = False
     preview_pixels: int = 0
+    original: Original | None = None
     notes: list[str] = field(default_factory=list)
 
     @property

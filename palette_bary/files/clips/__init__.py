@@ -1,0 +1,1 @@
+"""Files with too many frames to hold at once: videos, and TIFF stacks."""

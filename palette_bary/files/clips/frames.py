@@ -1,0 +1,49 @@
+"""Recolors a video's frames."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from av import VideoFrame
+
+from palette_bary.color.arrays import Pixels, strips
+from palette_bary.color.memo import Memo
+from palette_bary.files.clips.planes import Planes
+from palette_bary.files.images.picture import Picture
+from palette_bary.files.images.recoloring import Recoloring, recolor
+
+
+class Painter:
+    """Threads may share one. `blank` is a picture like the frames', and `amount` is the mask."""
+
+    def __init__(self, planes: Planes, blank: Picture, amount: Pixels | None) -> None:
+        self.planes, self.blank, self.amount = planes, blank, amount
+        self._last: Recoloring | None = None
+        self._memo: Memo | None = None
+
+    def memo_for(self, how: Recoloring | None) -> Memo | None:
+        """Call it for each frame in order. A change that goes on is worth remembering."""
+        if how is not self._last:
+            self._last, self._memo = how, None
+        elif not self._memo and self.planes.dtype == np.uint8:
+            self._memo = Memo()
+        return self._memo
+
+    def painted(self, frame: VideoFrame, how: Recoloring | None, memo: Memo | None) -> VideoFrame:
+        if not how:
+            return frame
+        codes = self.planes.read(frame)
+        if how.smooth or how.shading is not None or self.amount is not None:
+            self._paint(codes, how)
+        else:  # Each pixel's color is all that matters, so strips will do, which stay in cache.
+            for rows in strips(codes):
+                if memo:
+                    memo.apply(codes[rows], partial(self._paint, how=how))
+                else:
+                    self._paint(codes[rows], how)
+        return self.planes.written(codes, frame)
+
+    def _paint(self, codes: Pixels, how: Recoloring) -> None:
+        colors = self.planes.rgb_from(codes)
+        recolor(replace(self.blank, frames=[colors]), how, self.amount)
+        codes[:] = self.planes.codes_from(colors)

@@ -1,0 +1,147 @@
+"""A video file as a clip."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import av
+import numpy as np
+from av import VideoFrame, VideoStream
+from av.container import InputContainer
+
+from palette_bary.color import spaces
+from palette_bary.color.arrays import Pixels, from_unit
+from palette_bary.errors import FileError
+from palette_bary.files.clips import rewriting, side_data
+from palette_bary.files.clips.clip import (
+    EXCERPT_FRAMES,
+    Rewrite,
+    Size,
+    excerpt_numbers,
+    excerpt_size,
+    scaled,
+)
+from palette_bary.files.clips.containers import Container
+from palette_bary.files.clips.decoding import frames_of, opened, packets_of
+from palette_bary.files.clips.planes import Planes
+from palette_bary.files.images.picture import Metadata, Original, Picture
+from palette_bary.files.metadata import exif
+
+UNSPECIFIED = 2  # As a code point of ITU-T H.273.
+FEWEST_KEYFRAMES = 24
+
+
+@dataclass(frozen=True)
+class Video:
+    """With `takes_any_colors`, HDR and unknown spaces are taken in their own values."""
+
+    path: Path
+    container: Container
+    takes_any_colors: bool
+    format = "video"
+
+    def frame_count(self) -> int:
+        with opened(self.path, self.container) as (source, stream):
+            return count_of(source, stream)
+
+    def frame_size(self) -> Size:
+        with opened(self.path, self.container) as (_, stream):
+            return stream.height, stream.width
+
+    def excerpt(self) -> Picture:
+        with opened(self.path, self.container) as (source, stream):
+            times, count = keyframe_times(source, stream), count_of(source, stream)
+        with opened(self.path, self.container) as (source, stream):
+            has_enough = len(set(times)) >= FEWEST_KEYFRAMES
+            chosen = (
+                at_times(source, stream, times) if has_enough else spread(source, stream, count)
+            )
+            first = next(chosen)
+            planes, size = Planes.of(first), excerpt_size((first.height, first.width))
+            picture = self._picture(first, planes, count)
+            frames = [as_rgb(planes, planes.read(frame, size)) for frame in chain([first], chosen)]
+        return replace(picture, frames=frames)
+
+    def small_frames(self, side: int) -> Iterator[Picture]:
+        with opened(self.path, self.container) as (source, stream):
+            frames = frames_of(source, stream)
+            first = next(frames)
+            planes, size = Planes.of(first), (first.height, first.width)
+            picture, size = self._picture(first, planes, 1), scaled(size, side / max(size))
+            for frame in chain([first], frames):
+                codes = planes.read(frame, size, smoothly=True)
+                yield replace(picture, frames=[as_rgb(planes, codes)])
+
+    def rewrite(self, target: Path, how: Rewrite) -> list[str]:
+        with opened(self.path, self.container) as (source, stream):
+            first = next(frames_of(source, stream))
+        blank = self._picture(first, Planes.of(first), 1)
+        return rewriting.rewrite(self.path, self.container, target, how, first, blank)
+
+    def _picture(self, frame: VideoFrame, planes: Planes, count: int) -> Picture:
+        """With no frames yet."""
+        metadata = Metadata(exif=exif.with_orientation(None, side_data.orientation_of(frame)))
+        original = Original((frame.height, frame.width), count)
+        space = self._space_of(frame)
+        return Picture(self.format, [], space, metadata, planes.has_alpha, original=original)
+
+    def _space_of(self, frame: VideoFrame) -> spaces.ColorSpace:
+        primaries, transfer = frame.color_primaries or UNSPECIFIED, frame.color_trc or UNSPECIFIED
+        hdr = "Dolby Vision" * side_data.is_dolby_vision(frame) or spaces.CICP_HDR.get(transfer)
+        if not hdr:
+            with suppress(FileError):
+                return spaces.from_cicp(primaries, transfer)
+        if self.takes_any_colors:
+            return spaces.SRGB
+        what = f"{hdr} HDR" if hdr else f"its color space (CICP {primaries}/{transfer})"
+        raise FileError(f"only apply and deflicker take {what}; export the clip as SDR Rec. 709")
+
+
+def as_rgb(planes: Planes, codes: Pixels) -> Pixels:
+    return from_unit(planes.rgb_from(codes), np.uint16)
+
+
+def seconds_of(source: InputContainer, stream: VideoStream) -> float:
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    return (source.duration or 0) / av.time_base
+
+
+def count_of(source: InputContainer, stream: VideoStream) -> int:
+    rate = stream.average_rate or stream.guessed_rate or 0
+    return stream.frames or max(1, round(seconds_of(source, stream) * rate))
+
+
+def keyframe_times(source: InputContainer, stream: VideoStream) -> list[int]:
+    """Of the keyframes before evenly spaced moments. None if the file can't be searched."""
+    if not stream.time_base or count_of(source, stream) <= 2 * EXCERPT_FRAMES:
+        return []
+    start, length = stream.start_time or 0, seconds_of(source, stream) / stream.time_base
+    times = []
+    with suppress(av.FFmpegError):
+        for moment in np.linspace(start, start + length, EXCERPT_FRAMES, endpoint=False):
+            source.seek(int(moment), stream=stream)
+            keyframes = (packet for packet in packets_of(source, stream) if packet.is_keyframe)
+            if (packet := next(keyframes, None)) and packet.pts is not None:
+                times.append(packet.pts)
+    return times
+
+
+def at_times(source: InputContainer, stream: VideoStream, times: list[int]) -> Iterator[VideoFrame]:
+    stream.thread_type = "SLICE"  # Threads for whole frames would decode ahead in vain.
+    yield next(frames_of(source, stream))
+    for time in times[1:]:
+        source.seek(time, stream=stream)
+        with suppress(FileError):  # Where seeking is rough, it may land past the last keyframe.
+            yield next(frames_of(source, stream))
+
+
+def spread(source: InputContainer, stream: VideoStream, count: int) -> Iterator[VideoFrame]:
+    """For a clip with few keyframes, which has to be decoded from end to end."""
+    if count == 1:  # Its header doesn't say how long it is.
+        count = sum(packet.size > 0 for packet in packets_of(source, stream))
+        source.seek(0)
+    wanted = set(excerpt_numbers(count))
+    return (frame for number, frame in enumerate(frames_of(source, stream)) if number in wanted)
