@@ -17,7 +17,8 @@ from tests.helpers import ROOT, needs
         ("panorama.sh", "even/2.png"),
         ("time_lapse.sh", "steady/11.png"),
         ("stain_normalization.sh", "normalized/2.png"),
-        pytest.param("lut_to_video.sh", "video/graded.mp4", marks=needs("ffmpeg")),
+        pytest.param("two_cameras.sh", "matched/cool.mov", marks=needs("ffmpeg")),
+        pytest.param("steady_clip.sh", "steady/flickering.mp4", marks=needs("ffmpeg")),
         ("python_api.py", "api/coffee.png"),
     ],
 )

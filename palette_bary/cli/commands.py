@@ -63,7 +63,7 @@ def match(
         typer.Option(
             "--to",
             metavar="TARGET",
-            help="An image, a saved palette or a directory. Repeat it to match their average.",
+            help="An image, clip, saved palette or directory. Repeat it to match their average.",
             rich_help_panel="Look",
             show_default=False,
         ),
@@ -83,7 +83,7 @@ def harmonize(
         typer.Option(
             "--to",
             metavar="REFERENCE",
-            help="An image to hold still, whether it is among the inputs or not.",
+            help="An image to hold still, whether it is among the inputs or not. Clips need one.",
             rich_help_panel="Look",
         ),
     ] = None,

@@ -36,7 +36,7 @@ class Source(Protocol):
 class FileSource:
     name: Path
     base: Path  # Where a relative name starts, since a worker may run in another directory.
-    takes_any_colors: bool = False  # Such as an HDR clip's, for a job that works in their values.
+    in_own_values: bool = False  # Such as an HDR clip's, for a job that works in their values.
 
     @property
     def location(self) -> Path:
@@ -57,7 +57,7 @@ class FileSource:
         return clip.excerpt() if clip else read_picture(self.location)
 
     def _opened(self) -> Clip | None:
-        return clip_at(self.location, self.takes_any_colors)
+        return clip_at(self.location, self.in_own_values)
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,12 +82,12 @@ class Masks:
         return Mask(FileSource(matches[0], Path.cwd()))
 
 
-def input_images(found: Sequence[Found], settings: Settings, takes_any_colors: bool) -> list[Image]:
+def input_images(found: Sequence[Found], settings: Settings, in_own_values: bool) -> list[Image]:
     sample_masks, apply_masks = Masks(settings["sample_mask"]), Masks(settings["apply_mask"])
     images, base = [], Path.cwd()
     for number, own in enumerate(found):
         masks = sample_masks.of_input(own), apply_masks.of_input(own)
-        source = FileSource(own.path, base, takes_any_colors)
+        source = FileSource(own.path, base, in_own_values)
         images.append(Image(number, source, own.name, own.origin, *masks))
     return images
 

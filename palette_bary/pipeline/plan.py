@@ -117,7 +117,7 @@ def plan_files(
         find, recursive=settings["recursive"], output=folder, videos=settings["videos"]
     )
     found = search(as_list(inputs), passed_over=not_inputs(settings))
-    images = input_images(found.images, settings, takes_any_colors=command in IN_OWN_VALUES)
+    images = input_images(found.images, settings, in_own_values=command in IN_OWN_VALUES)
     groups = grouped(images, settings["by_folder"], settings["weights"])
 
     aimed_at = Findings() if to is None else search(as_list(to))

@@ -48,7 +48,7 @@ CONTAINERS = (
     Container(rb"RIFF....AVI ", "avi", "avi"),
     Container(rb"(G.{187}){2}G", "mpegts", "mpegts", KEEP_TIMES),
     Container(rb"....(G.{191}){2}G", "mpegts", "mpegts", KEEP_TIMES | {"mpegts_m2ts_mode": "1"}),
-    Container(rb"\0\0\x01\xba", "mpeg", "vob"),
+    Container(rb"\0\0\x01\xba", "mpeg", "vob", {"preload": "0"}),
     Container(rb"\x06\x0e\x2b\x34\x02\x05\x01\x01", "mxf", "mxf"),
     Container(rb"FLV\x01", "flv", "flv"),
     Container(rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11", "asf", "asf"),

@@ -16,6 +16,7 @@ from palette_bary.files.clips import side_data
 
 DEFAULT_QUALITY = 90
 QUALITIES = (1, 50, DEFAULT_QUALITY, 100)
+NO_REORDERING = ("asf", "avi", "flv")  # These could only hold it by delaying every frame.
 
 
 class Encoder(NamedTuple):
@@ -28,17 +29,19 @@ class Encoder(NamedTuple):
 
 
 CRF, QUANTIZER = ("crf",), ("qmin", "qmax")
-H264 = Encoder("libx264", CRF, (45, 28, 14, 6))
+H264 = Encoder("libx264", CRF, (45, 28, 16, 6))
 VPX_SPEED = {"cpu-used": "3", "deadline": "good"}
 ENCODERS = {
     "h264": H264,
-    "hevc": Encoder("libx265", CRF, (45, 28, 14, 6), {"preset": "fast"}),
+    "hevc": Encoder("libx265", CRF, (45, 28, 15, 6), {"preset": "fast"}),
     "av1": Encoder("libsvtav1", CRF, (63, 40, 14, 4), {"preset": "7"}),
     "vp9": Encoder("libvpx-vp9", CRF, (63, 38, 12, 2), VPX_SPEED | {"b": "0", "row-mt": "1"}),
     "vp8": Encoder("libvpx", QUANTIZER, (63, 34, 6, 0), VPX_SPEED | {"b": "1G"}),
     "mjpeg": Encoder("mjpeg", QUANTIZER, (31, 8, 1, 1), {"b": "2G"}),
-    "mpeg4": Encoder("mpeg4", QUANTIZER, (31, 8, 1, 1), {"b": "200M", "g": "12"}),
-    "mpeg2video": Encoder("mpeg2video", QUANTIZER, (31, 8, 1, 1), {"b": "200M", "g": "12"}),
+    **{
+        name: Encoder(name, QUANTIZER, (31, 8, 1, 1), {"b": "100M", "g": "12"})
+        for name in ("mpeg1video", "mpeg2video", "mpeg4")
+    },
     # The profile of each of these sets its quality, or it is lossless.
     "prores": Encoder("prores_ks"),
     "ffv1": Encoder("ffv1", options={"level": "3", "g": "1"}),
@@ -107,16 +110,18 @@ def configure(
     first: VideoFrame,
     output: OutputContainer,
 ) -> None:
-    """To write frames like the stream's, and then open it."""
+    """To write frames like the stream's, and then open it. It knows frames by their numbers."""
     context.width, context.height = first.width, first.height
     context.pix_fmt = nearest_format(context.name, first.format)
-    context.time_base = stream.time_base or Fraction(1, 90000)
     context.framerate = stream.average_rate or stream.guessed_rate or Fraction(30)
+    context.time_base = 1 / context.framerate.limit_denominator(1001)
     if stream.sample_aspect_ratio:
         context.sample_aspect_ratio = stream.sample_aspect_ratio
     for tag in ("colorspace", "color_range", "color_trc", "color_primaries"):
         setattr(context, tag, getattr(first, tag))
     context.field_order = stream.codec_context.field_order
+    if output.format.name in NO_REORDERING:
+        context.max_b_frames = 0
     if first.interlaced_frame:
         context.flags |= Flags.interlaced_dct | Flags.interlaced_me
     if av.format.Flags.global_header in av.format.Flags(output.format.flags):

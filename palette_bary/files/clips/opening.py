@@ -12,8 +12,8 @@ from palette_bary.files.images.reading import as_file_error
 NEEDS_EXTRA = "video needs the extra [video]: run `pipx inject palette-bary av`"
 
 
-def clip_at(path: Path, takes_any_colors: bool) -> Clip | None:
-    """None if it is no clip. `takes_any_colors` is for a job that works in a clip's own values.
+def clip_at(path: Path, in_own_values: bool) -> Clip | None:
+    """None if it is no clip. `in_own_values` is for a job that works in a clip's own values.
 
     Raises:
         FileError: If the file can't be read, or is a video and PyAV is missing.
@@ -35,4 +35,4 @@ def clip_at(path: Path, takes_any_colors: bool) -> Clip | None:
         from palette_bary.files.clips.video import Video
     except ImportError:
         raise FileError(NEEDS_EXTRA) from None
-    return Video(path, container, takes_any_colors)
+    return Video(path, container, in_own_values)

@@ -98,6 +98,8 @@ class Planes:
     def read(self, frame: VideoFrame, size: Size | None = None, smoothly: bool = False) -> Pixels:
         """The frame's codes, at its own size or a smaller one."""
         planes = self._arrays(self._as(frame, self.planar))
+        if size and smoothly:
+            planes = [halved_toward(plane, size) for plane in planes]
         if size:
             method = cv2.INTER_AREA if smoothly else cv2.INTER_NEAREST
             planes = [cv2.resize(plane, size[::-1], interpolation=method) for plane in planes]
@@ -129,6 +131,15 @@ class Planes:
             )
             for plane in frame.planes
         ]
+
+
+def halved_toward(plane: Pixels, size: Size) -> Pixels:
+    """Exact halving is many times faster than any other averaging."""
+    while all(
+        side % 2 == 0 and side >= 2 * least for side, least in zip(plane.shape, size, strict=True)
+    ):
+        plane = cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return plane
 
 
 def factors(full: tuple[int, ...], small: tuple[int, ...]) -> Size:

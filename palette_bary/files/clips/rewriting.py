@@ -55,10 +55,11 @@ def rewrite(
 
 
 def mp4_options(donor: mp4.Donor, video: VideoStream) -> dict[str, str]:
+    timescale = (video.time_base or Fraction(1, 90000)).denominator
     return {
         "use_stream_ids_as_track_ids": "1",
-        "movie_timescale": str(donor.timescale),
-        "video_track_timescale": str((video.time_base or Fraction(1, 90000)).denominator),
+        "movie_timescale": str(donor.timescale if donor.has_whole_tracks else timescale),
+        "video_track_timescale": str(timescale),
         "write_tmcd": "0",
         "strict": "unofficial",  # For the boxes of 360-degree and stereo video.
     }
@@ -89,6 +90,8 @@ class Copy:
         self.streams: dict[int, Stream] = {}
         self.notes: list[str] = []
         self.encoder: VideoCodecContext
+        self.times: list[int] = []  # Of each frame so far, in the old stream's ticks.
+        self.durations: list[int] = []
 
     def add_streams(self, first: VideoFrame, is_grafted: bool) -> None:
         """With `is_grafted`, chapters, data tracks and cover art are put in afterwards."""
@@ -134,37 +137,41 @@ class Copy:
 
     def write(self, painter: Painter) -> None:
         self.output.start_encoding()
-        stream, changes = self.streams[self.video.index], iter(self.how.changes)
-        durations: dict[int | None, int] = {}
+        changes, tick = iter(self.how.changes), self.video.time_base or Fraction(1)
         tasks = (
             (frame, how := next(changes, None), painter.memo_for(how)) for frame in self._frames()
         )
-
-        def encode(frame: VideoFrame | None) -> None:
-            for packet in self.encoder.encode(frame):
-                packet.stream, packet.duration = stream, durations.pop(packet.pts, 0)
-                self.output.mux(packet)
-
-        is_rounded = False
-        for frame in self.how.run(painter.painted, tasks):
-            durations[frame.pts] = frame.duration
+        for number, frame in enumerate(self.how.run(painter.painted, tasks)):
+            # Some encoders take only a steady rate, so the real times go onto their packets.
+            frame.pts, frame.duration, frame.time_base = number, 1, self.encoder.time_base
             frame.pict_type = PictureType.NONE  # Or the encoder would copy the old one's choices.
-            is_rounded |= bool(frame.pts * frame.time_base % stream.time_base)
-            encode(frame)
-        encode(None)
-        if is_rounded:
-            self.notes.append(f"its frame times were rounded to {stream.time_base} of a second")
+            self._encode(frame, tick)
+        self._encode(None, tick)
+        new_tick = self.streams[self.video.index].time_base or tick
+        if any(time * tick % new_tick for time in self.times):
+            self.notes.append(f"its frame times were rounded to {new_tick} of a second")
+
+    def _encode(self, frame: VideoFrame | None, tick: Fraction) -> None:
+        for packet in self.encoder.encode(frame):
+            shown, decoded = packet.pts or 0, packet.dts or 0
+            # Where frames are reordered, decoding starts before the first of them is shown.
+            early = min(decoded, 0) * max(1, self.durations[0])
+            packet.pts, packet.dts = self.times[shown], self.times[max(decoded, 0)] + early
+            packet.stream, packet.time_base = self.streams[self.video.index], tick
+            packet.duration = self.durations[shown]
+            self.output.mux(packet)
 
     def _frames(self) -> Iterator[VideoFrame]:
         """The other streams' packets are passed on as they come."""
-        decoder, last, duration = Decoder(self.video), None, 0
+        decoder = Decoder(self.video)
         for packet in packets_of(self.source):
             if packet.stream is self.video:
                 for frame in decoder.frames_in(packet):
                     time = frame.best_effort_timestamp
-                    if time is None or (last is not None and time <= last):
-                        time = 0 if last is None else last + max(1, duration)
-                    frame.pts, last, duration = time, time, frame.duration
+                    if self.times and (time is None or time <= self.times[-1]):
+                        time = self.times[-1] + max(1, self.durations[-1])
+                    self.times.append(time or 0)
+                    self.durations.append(frame.duration)
                     yield frame
             elif packet.size and packet.stream_index in self.streams:
                 packet.stream = self.streams[packet.stream_index]

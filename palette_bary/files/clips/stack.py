@@ -52,7 +52,7 @@ class Stack:
         """The file, and its bytes."""
         with (
             as_file_error(DAMAGED),
-            tifffile.TiffFile(self.path) as tiff,
+            tifffile.TiffFile(self.path, _multifile=False) as tiff,  # OME may name other files.
             mmap.mmap(tiff.filehandle.fileno(), 0, access=mmap.ACCESS_READ) as data,
         ):
             require_frames(tiff, data)

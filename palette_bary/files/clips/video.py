@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
 
 import av
@@ -24,22 +24,25 @@ from palette_bary.files.clips.clip import (
     scaled,
 )
 from palette_bary.files.clips.containers import Container
-from palette_bary.files.clips.decoding import frames_of, opened, packets_of
+from palette_bary.files.clips.decoding import as_clip_error, frames_of, opened, packets_of
 from palette_bary.files.clips.planes import Planes
 from palette_bary.files.images.picture import Metadata, Original, Picture
 from palette_bary.files.metadata import exif
 
 UNSPECIFIED = 2  # As a code point of ITU-T H.273.
-FEWEST_KEYFRAMES = 24
+FEWEST_KEYFRAMES, MANY_FRAMES = 24, 4 * EXCERPT_FRAMES
 
 
 @dataclass(frozen=True)
 class Video:
-    """With `takes_any_colors`, HDR and unknown spaces are taken in their own values."""
+    """`in_own_values` is for a job that fits no palette.
+
+    It takes HDR and unknown spaces as they are, and its excerpt can be rough.
+    """
 
     path: Path
     container: Container
-    takes_any_colors: bool
+    in_own_values: bool
     format = "video"
 
     def frame_count(self) -> int:
@@ -53,8 +56,8 @@ class Video:
     def excerpt(self) -> Picture:
         with opened(self.path, self.container) as (source, stream):
             times, count = keyframe_times(source, stream), count_of(source, stream)
-        with opened(self.path, self.container) as (source, stream):
-            has_enough = len(set(times)) >= FEWEST_KEYFRAMES
+        with as_clip_error(), opened(self.path, self.container) as (source, stream):
+            has_enough = len(set(times)) >= (1 if self.in_own_values else FEWEST_KEYFRAMES)
             chosen = (
                 at_times(source, stream, times) if has_enough else spread(source, stream, count)
             )
@@ -93,7 +96,7 @@ class Video:
         if not hdr:
             with suppress(FileError):
                 return spaces.from_cicp(primaries, transfer)
-        if self.takes_any_colors:
+        if self.in_own_values:
             return spaces.SRGB
         what = f"{hdr} HDR" if hdr else f"its color space (CICP {primaries}/{transfer})"
         raise FileError(f"only apply and deflicker take {what}; export the clip as SDR Rec. 709")
@@ -131,17 +134,25 @@ def keyframe_times(source: InputContainer, stream: VideoStream) -> list[int]:
 
 def at_times(source: InputContainer, stream: VideoStream, times: list[int]) -> Iterator[VideoFrame]:
     stream.thread_type = "SLICE"  # Threads for whole frames would decode ahead in vain.
-    yield next(frames_of(source, stream))
-    for time in times[1:]:
-        source.seek(time, stream=stream)
-        with suppress(FileError):  # Where seeking is rough, it may land past the last keyframe.
-            yield next(frames_of(source, stream))
+    frame = next(frames_of(source, stream))
+    yield frame
+    for last, time in pairwise(times):
+        if time != last:
+            source.seek(time, stream=stream)
+            with suppress(FileError):  # Where seeking is rough, it may land past the last keyframe.
+                frame = next(frames_of(source, stream))
+        yield frame
 
 
 def spread(source: InputContainer, stream: VideoStream, count: int) -> Iterator[VideoFrame]:
     """For a clip with few keyframes, which has to be decoded from end to end."""
+    frames, seconds = frames_of(source, stream), seconds_of(source, stream)
+    if count > MANY_FRAMES and seconds and source.format.name != "avi":  # AVI has no times.
+        stream.codec_context.skip_frame = "NONREF"  # No other frame needs these, and they are many.
+        parts = groupby(frames, lambda frame: int((frame.time or 0) * EXCERPT_FRAMES / seconds))
+        return islice((next(part) for _, part in parts), 2 * EXCERPT_FRAMES)
     if count == 1:  # Its header doesn't say how long it is.
         count = sum(packet.size > 0 for packet in packets_of(source, stream))
         source.seek(0)
     wanted = set(excerpt_numbers(count))
-    return (frame for number, frame in enumerate(frames_of(source, stream)) if number in wanted)
+    return (frame for number, frame in enumerate(frames) if number in wanted)

@@ -72,14 +72,20 @@ def shade(
     stored = [picture.as_stored(own) for own in np.broadcast_arrays(across, down[:, None])]
     scale, gamma = np.float32(how.full_scales[0]), SHAPER_GAMMA if picture.space.is_linear else 1
     for rows in strips(frame):
-        colors = (to_unit(frame[rows, :, :3]) / scale) ** (1 / gamma)
+        # Whole pixels are several times faster than three channels of four.
+        values = to_unit(frame[rows])
+        values /= scale
+        values **= 1 / gamma
         gain = gain_at(shading, stored[0][rows], stored[1][rows])
         if how.keep:
-            gain *= free_share(colors, how.keep)
+            gain *= free_share(values[..., :3], how.keep)
         if amount is not None:
             gain *= to_unit(amount[rows])
-        shaded = (colors + gain[..., None] * response(colors)).clip(0, 1)
-        frame[rows, :, :3] = from_unit(shaded**gamma * scale, frame.dtype)
+        values += np.dstack([gain] * frame.shape[2]) * response(values)
+        values = values.clip(0, 1) ** gamma * scale
+        alpha = frame[rows, :, 3:].copy()
+        frame[rows] = from_unit(values, frame.dtype)
+        frame[rows, :, 3:] = alpha
 
 
 def smooth_frame(frame: Pixels, picture: Picture, how: Recoloring, amount: Pixels | None) -> None:

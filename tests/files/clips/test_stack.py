@@ -13,14 +13,14 @@ GRAY = pan(6)[..., 1].astype(np.uint16) * 257
 IMAGEJ = {
     "axes": "TYX",
     "finterval": 2.5,
-    "unit": "µm",
+    "unit": "um",
     "Info": "Sample 7",
     "Labels": list("abcdef"),
 }
 STACKS = {
     "imagej.tif": (
         GRAY,
-        {"imagej": True, "metadata": IMAGEJ | {"unit": "um"}, "resolution": (3, 3)},
+        {"imagej": True, "metadata": IMAGEJ, "resolution": (3, 3)},
     ),
     "cells.ome.tif": (
         GRAY,

@@ -53,6 +53,7 @@ KINDS = {
     "rgb.mkv": "-c:v ffv1 -pix_fmt bgr0",
     "packed.mov": "-c:v rawvideo -pix_fmt uyvy422",
     "camera.avi": "-c:v mjpeg -q:v 1 -pix_fmt yuvj422p",
+    "broadcast.ts": "-c:v mpeg2video -q:v 1 -qmin 1",
     "old.avi": "-c:v mpeg4 -q:v 1",
     "camcorder.m2ts": f"{H264} -flags +ildct -c:a ac3",
 }
