@@ -52,6 +52,8 @@ def starts_for(problem: Problem, forth: Tensor, will_train: bool) -> tuple[Start
     left = mismatches(problem, problem.on_device(forth) @ probe_of(problem))
     hardness = torch.tensor(left).sqrt() / (HARD * problem.unit)
     bend = (MOST_BEND * hardness).clamp(LEAST_BEND, MOST_BEND) * (1 if will_train else 1e-6)
+    if problem.dimension > SECOND_ORDER_DIMENSIONS:  # Adam would never wake units that lie far out.
+        return Start(1.6, 1.0, bend), Start(1.6, 1.0, bend)
     return Start(1.5, 2.5, bend), Start(1.1, 3.0, bend.clamp_max(LEAST_BEND))
 
 
