@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors
+from palette_bary.color.arrays import LEVELS
 from palette_bary.color.palette import Palette, fewer
 from palette_bary.color.scales import scales_for
 from palette_bary.fitting.settings import EFFORTS, FitSettings
@@ -30,7 +30,7 @@ class Votes(NamedTuple):
         diverged: The numbers of the palettes that could not vote.
     """
 
-    pull: Colors
+    pull: NDArray[np.float64]  # So precise that it doesn't matter how the votes are batched.
     weight: float
     full_scale: float
     diverged: list[int]
@@ -42,7 +42,7 @@ def vote(
 ) -> Votes:
     budgets = [EFFORTS[settings.effort].vote] * len(palettes)
     pairs = list(zip(palettes, starting_points(palettes, center), strict=True))
-    pull, total, diverged, notes = np.zeros_like(center.colors), 0.0, [], set[str]()
+    pull, total, diverged, notes = np.zeros(center.colors.shape), 0.0, [], set[str]()
     for number, trained in enumerate(train_pairs(pairs, budgets, settings)):
         if trained and not trained.networks.maps:
             diverged.append(number)
@@ -51,7 +51,7 @@ def vote(
         if trained:
             start, scale = pairs[number][1], trained.full_scales[1]
             reached = trained.networks.backward(start.scaled(scale)) * np.float32(scale)
-            pull += np.float32(weights[number]) * (reached - center.colors)
+            pull += np.float64(weights[number]) * (reached - center.colors)
             notes.update(trained.networks.notes)
     return Votes(pull, total, max(palette.full_scale for palette in palettes), diverged, notes)
 

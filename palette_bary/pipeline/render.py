@@ -29,7 +29,7 @@ from palette_bary.pipeline.sample import Sample
 
 # Smoothing is skipped if the map's median slope, and its 99th percentile, are at most these.
 # That is less growth of noise than smoothing leaves anyway.
-GENTLE_SLOPES = (1.15, 1.5)
+GENTLE_SLOPES = (1.15, 1.3)
 
 
 @dataclass(frozen=True)

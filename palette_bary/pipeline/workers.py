@@ -1,16 +1,10 @@
 """Runs the per-image work on an Executor: threads, processes, a Dask cluster, or the caller's."""
 
-import gc
-import os
-import signal
-import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from importlib import import_module
 from itertools import islice, starmap
 from typing import Any, Protocol, TypeVar
 
@@ -22,8 +16,8 @@ from palette_bary.fitting.settings import FitSettings
 from palette_bary.pipeline.cluster import connected
 from palette_bary.pipeline.groups import Image
 from palette_bary.pipeline.options import Settings
+from palette_bary.pipeline.processes import interruptible, process_pool
 from palette_bary.pipeline.settings import for_workers
-from palette_bary.quiet import THREAD_COUNTS, collect_rarely, silence_libraries
 
 Value = TypeVar("Value")
 Tasks = Iterable[tuple[Any, ...]]
@@ -34,11 +28,6 @@ BYTES_PER_PIXEL = 24  # A 16-bit image with alpha, as read, as recolored and as 
 BYTES_PER_WORKER = 500 << 20
 MOST_FRAME_THREADS = 8  # The encoder has its own, and needs the cores more.
 PIXELS_A_BATCH = 32_000_000  # Its pictures wait in memory while it is fitted.
-WORKER_ENVIRONMENT = dict.fromkeys(THREAD_COUNTS, "1") | {
-    # Otherwise glibc hands each array's pages back, and the next array has to fault them in again.
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
-}
 
 
 class Mapper(Protocol):
@@ -92,7 +81,8 @@ class Workers:
             pool = self._cleanup.enter_context(process_pool(self.count, with_torch))
             # Asking one of them spares this process from loading torch at all.
             if with_torch:
-                self.device = pool.submit(choose_device, settings["device"], self.count).result()
+                request = settings["device"], self.count
+                self.device = next(mapped(pool, Future.result, 1, choose_device, [request]))
             if not self.device or self.device.name == "cpu":
                 self._has_processes = True
                 return pool
@@ -118,6 +108,8 @@ class Workers:
 
     def map(self, function: Callable[..., Value], tasks: Tasks, ahead: int = 0) -> Iterator[Value]:
         """Results in order. Work starts at once, but runs only a little ahead of the reader."""
+        if self._has_processes:
+            function = partial(interruptible, function)
         return mapped(self._executor, self._wait, max(ahead, 2 * self.count + 1), function, tasks)
 
     @contextmanager
@@ -146,7 +138,12 @@ class Workers:
 
     def fit_batches(self, values: Iterable[Value], total: int) -> Iterator[list[Value]]:
         """Of images that a worker is to read and then fit together."""
-        most = min(self.fit_settings().device.at_once, PIXELS_A_BATCH // self._pixels)
+        device = self.fit_settings().device
+        most = min(device.at_once, PIXELS_A_BATCH // self._pixels)
+        # Where a batch gains nothing, it would only hold up the progress bar and Ctrl-C.
+        is_large_fit = self.settings["effort"] == "best" and device.name == "cpu"
+        if is_large_fit or has_own_goals(self.settings):
+            most = 1
         return self.batches(values, total, max(1, most))
 
     def tell(self, stage: str, done: float, total: int) -> None:
@@ -191,8 +188,13 @@ def fit_settings_from(settings: Settings, device: Device) -> FitSettings:
     )
 
 
+def has_own_goals(settings: Settings) -> bool:
+    """Images can only be fitted together if they have one goal."""
+    return settings["natural"] or settings["paired"]
+
+
 def processes_pay(fits: int, workers: int, settings: Settings, with_torch: bool) -> bool:
-    many = MANY_UNBATCHED_FITS if settings["natural"] or settings["paired"] else MANY_FITS
+    many = MANY_UNBATCHED_FITS if has_own_goals(settings) else MANY_FITS
     return fits * (workers - 1) >= (many if with_torch else MANY_FITS_WITHOUT_TORCH)
 
 
@@ -212,35 +214,6 @@ def default_count(pixels: int) -> int:
     spare_bytes = int(psutil.virtual_memory().available * 0.7)
     affordable = spare_bytes // (BYTES_PER_WORKER + BYTES_PER_PIXEL * pixels)
     return max(1, min(cpu_count(), affordable))
-
-
-def serve(parent: int, with_torch: bool) -> None:
-    """A worker process leaves Ctrl-C to its parent, and doesn't outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    silence_libraries()
-    collect_rarely()
-
-    def watch(process: psutil.Process) -> None:
-        with suppress(psutil.Error):
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, args=(psutil.Process(parent),), daemon=True).start()
-    if with_torch:
-        import_module("palette_bary.transport.training")
-    gc.freeze()  # Otherwise the exit scans all that was loaded.
-
-
-@contextmanager
-def process_pool(count: int, with_torch: bool) -> Iterator[Any]:
-    # Unlike the standard pool, loky doesn't run the caller's script again in each worker.
-    from loky import ProcessPoolExecutor
-
-    with ProcessPoolExecutor(
-        count, initializer=serve, initargs=(os.getpid(), with_torch), env=WORKER_ENVIRONMENT
-    ) as pool:
-        yield pool
 
 
 @contextmanager

@@ -83,6 +83,7 @@ def test_a_stopped_run_can_be_finished(unbroken, stop):
     os.killpg(process.pid, signal.SIGINT) if stop == "ctrl-c" else process.kill()
     errors = process.communicate(timeout=120)[1]  # The pipe closes only when every worker is gone.
     assert process.returncode == (130 if stop == "ctrl-c" else -signal.SIGKILL)
+    assert stop == "kill" or not list(Path("recolored").glob(".*.partial"))
     assert workers and "Traceback" not in errors
     assert_whole_and_resumable(*unbroken)
 

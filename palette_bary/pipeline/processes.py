@@ -1,0 +1,70 @@
+"""Worker processes: how they start, what they make of Ctrl-C, and how they end."""
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from typing import Any, TypeVar
+
+import psutil
+
+from palette_bary.quiet import THREAD_COUNTS, collect_rarely, silence_libraries
+
+Value = TypeVar("Value")
+
+WORKER_ENVIRONMENT = dict.fromkeys(THREAD_COUNTS, "1") | {
+    # Otherwise glibc hands each array's pages back, and the next array has to fault them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
+INTERRUPTED, IN_A_TASK = threading.Event(), threading.Event()
+
+
+def on_ctrl_c(*_: object) -> None:
+    """It ends the task at hand and all that follow, but only the parent ends the process."""
+    INTERRUPTED.set()
+    if IN_A_TASK.is_set():
+        raise KeyboardInterrupt
+
+
+def interruptible(function: Callable[..., Value], *arguments: Any) -> Value:
+    if INTERRUPTED.is_set():
+        raise KeyboardInterrupt
+    IN_A_TASK.set()
+    try:
+        return function(*arguments)
+    finally:
+        IN_A_TASK.clear()
+
+
+def serve(parent: int, with_torch: bool) -> None:
+    """Sets up a worker process, which doesn't outlive its parent."""
+    signal.signal(signal.SIGINT, on_ctrl_c)
+    silence_libraries()
+    collect_rarely()
+
+    def watch(process: psutil.Process) -> None:
+        with suppress(psutil.Error):
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, args=(psutil.Process(parent),), daemon=True).start()
+    if with_torch:
+        import_module("palette_bary.transport.training")
+    gc.freeze()  # Otherwise the exit scans all that was loaded.
+
+
+@contextmanager
+def process_pool(count: int, with_torch: bool) -> Iterator[Any]:
+    # Unlike the standard pool, loky doesn't run the caller's script again in each worker.
+    from loky import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(
+        count, initializer=serve, initargs=(os.getpid(), with_torch), env=WORKER_ENVIRONMENT
+    ) as pool:
+        yield pool
