@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from palette_bary import UsageError, apply, average, deflicker, harmonize, inspect, match
-from tests.clips import description, frames_in, lut_file, make_clip, needs_ffmpeg, pan
-from tests.helpers import FAST, cli, load, photo, rms, save, save_all, to_bytes
+from tests.clips import description, ffmpeg, frames_in, lut_file, make_clip, needs_ffmpeg, pan
+from tests.helpers import FAST, cli, load, photo, rms, save, to_bytes
 
 pytestmark = needs_ffmpeg
 
@@ -36,8 +36,10 @@ def test_two_cameras_and_a_photo_get_one_palette():
 
 
 def test_a_clip_gives_what_its_frames_give():
-    path, target = make_clip("a.mkv", LOSSLESS), save(photo("chelsea"), "to.png")
-    save_all(frames_in(path))
+    path = make_clip("a.mkv", f"{LOSSLESS} -color_trc bt709 -color_primaries bt709")
+    target = save(photo("chelsea"), "to.png")
+    Path("in").mkdir()
+    ffmpeg(f"-i {path} -sws_flags accurate_rnd+full_chroma_int in/%d.png")
     as_images = [load(file.output) for file in match("in", target, by_folder=True).files]
     assert rms(frames_in(match(path, target).files[0].output), as_images) < 2 * 3**0.5
 

@@ -26,6 +26,7 @@ FIELDS = {
     **dict.fromkeys((b"eXIf", *RAW_EXIF_KEYS), "exif"),
 }
 PER_METER = 1 / 0.0254
+VIDEO_GAMMA = 1.961  # How ffmpeg marks a frame that has the video curve, which is shown as sRGB's.
 
 
 def key_of(chunk: Chunk) -> bytes | None:
@@ -85,7 +86,7 @@ def space_in(found: dict[bytes, bytes], metadata: Metadata) -> spaces.ColorSpace
     # Programs write a gamma of 2.2 with these primaries when they mean sRGB.
     if abs(gamma - 2.2) < 0.03 and np.allclose(primaries, spaces.BT709, atol=0.002):
         return spaces.SRGB
-    return spaces.from_primaries(primaries, gamma)
+    return spaces.from_primaries(primaries, None if abs(gamma - VIDEO_GAMMA) < 0.001 else gamma)
 
 
 def new_chunks(metadata: Metadata) -> list[Chunk]:
