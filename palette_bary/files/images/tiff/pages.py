@@ -32,7 +32,7 @@ def find(file: tifffile.TiffFile) -> Pages:
         raise refusal("camera RAW")
     image, *others = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages
     if others or image.imagedepth > 1:
-        raise FileError("its pages make no plain stack; save each page as a file")
+        raise FileError("it has several pages, but is no plain stack; save each page as a file")
     masks = (
         page
         for page in pages + children
