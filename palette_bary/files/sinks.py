@@ -41,11 +41,13 @@ class FileSink:
 
     def take_clip(self, clip: Clip, how: Rewrite, is_changed: bool) -> list[str]:
         """Returns the notes on it."""
-        if self.format not in (None, clip.format) and clip.format != "video":
-            raise FileError(
-                f"a stack stays a TIFF, so it can't be written with --format {self.format}"
-            )
-        notes = ["--format doesn't apply to a video"] * (self.format not in (None, clip.format))
+        notes = []
+        if self.format not in (None, clip.format):
+            if clip.format != "video":
+                raise FileError(
+                    f"a stack stays a TIFF, so it can't be written with --format {self.format}"
+                )
+            notes.append("--format doesn't apply to a video")
         with self.output.begun() as partial:
             if is_changed or self.quality or self.strip_metadata:
                 notes += clip.rewrite(partial, how)

@@ -1,7 +1,7 @@
 """Fits each palette onto a palette that stays put."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -50,37 +50,23 @@ def train_pairs(
             batches[target, scales, budgets[number]].append(number)
     trained: dict[int, Trained] = {}
     for (target, scales, budget), numbers in batches.items():
-        palettes = [pairs[number][0] for number in numbers]
-        train = train_naturally if settings.natural else train_exactly
-        trained.update(zip(numbers, train(palettes, target, scales, budget, settings), strict=True))
+        palettes = {number: pairs[number][0] for number in numbers}
+        if settings.natural:  # Each palette gets a goal of its own, so they make no batch.
+            for number, palette in palettes.items():
+                trained[number] = train_naturally((palette, target), scales, budget, settings)
+        else:
+            clouds = [palette.scaled(scales[0]) for palette in palettes.values()]
+            batch = train_to_target(clouds, target.scaled(scales[1]), budget, settings)
+            for (number, palette), networks in zip(palettes.items(), batch, strict=True):
+                trained[number] = Trained(networks, palette, target, scales)
     return [trained.get(number) for number in range(len(pairs))]
 
 
-def train_exactly(
-    palettes: Sequence[Palette],
-    target: Palette,
-    scales: Scales,
-    budget: Budget,
-    settings: FitSettings,
-) -> Iterator[Trained]:
-    clouds = [palette.scaled(scales[0]) for palette in palettes]
-    batch = train_to_target(clouds, target.scaled(scales[1]), budget, settings)
-    for networks, palette in zip(batch, palettes, strict=True):
-        yield Trained(networks, palette, target, scales)
-
-
-def train_naturally(
-    palettes: Sequence[Palette],
-    target: Palette,
-    scales: Scales,
-    budget: Budget,
-    settings: FitSettings,
-) -> Iterator[Trained]:
-    """Each palette gets a goal of its own, so they make no batch."""
-    for palette in palettes:
-        clouds = [palette.scaled(scales[0]), target.scaled(scales[1])]
-        (cloud, goal), slope = comparable(clouds, settings.max_slope)
-        (networks,) = train_to_target([cloud], goal, budget, replace(settings, max_slope=slope))
-        yield Trained(
-            networks, Palette.unscaled(cloud, scales[0]), Palette.unscaled(goal, scales[1]), scales
-        )
+def train_naturally(pair: Pair, scales: Scales, budget: Budget, settings: FitSettings) -> Trained:
+    palette, target = pair
+    clouds = [palette.scaled(scales[0]), target.scaled(scales[1])]
+    (cloud, goal), slope = comparable(clouds, settings.max_slope)
+    (networks,) = train_to_target([cloud], goal, budget, replace(settings, max_slope=slope))
+    return Trained(
+        networks, Palette.unscaled(cloud, scales[0]), Palette.unscaled(goal, scales[1]), scales
+    )
