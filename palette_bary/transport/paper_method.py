@@ -69,35 +69,39 @@ class PaperTrainer:
 
     @torch.enable_grad()
     def step(self, step: int, progress: float, pace: float) -> None:
+        """Each cloud's networks get the objective's gradient over that cloud's weight.
+
+        Adam's steps don't depend on that scale, and a cloud of weight 0 is trained like the rest.
+        """
         problem, method = self.problem, self.method
         x, masses = problem.source.draw(step)
-        shares = problem.weights[:, None] * masses
         pushed = self.psi.gradient(x)
         y = pushed.detach()
-        correlation = (shares * ((x * y).sum(1) - self.phi.value(y))).sum()
-        cycle = (shares * (self.phi.gradient(pushed) - x).square().mean(1)).sum()
+        correlation = (masses * ((x * y).sum(1) - self.phi.value(y))).sum()
+        cycle = (masses * (self.phi.gradient(pushed) - x).square().mean(1)).sum()
         if problem.target:
             # With the center known, its own term of the dual takes the place of congruence.
             target = problem.target.draw(step)
-            center = (self._mean_phi(target.points) * target.masses).sum()
+            center = (self._each_phi(target.points) * target.masses).sum()
         else:
             center = method.congruence_weight * self._congruence(Batch(y, masses), step)
         loss = correlation + method.cycle_weight * cycle + center
         descend(loss, self.optimizer, self.psi, self.phi)
 
-    def _mean_phi(self, points: Tensor) -> Tensor:
-        return self.problem.weights @ self.phi.value(points.expand(self.problem.count, -1, -1))
+    def _each_phi(self, points: Tensor) -> Tensor:
+        return self.phi.value(points.expand(self.problem.count, -1, -1))
 
     def _congruence(self, pushed: Batch, step: int) -> Tensor:
-        """The hinge, under an equal mix of N(0, I) and the N push-forwards."""
+        """What has the hinge's gradient, under an equal mix of N(0, I) and the N push-forwards."""
         size = pushed.masses.shape[1]
         reference = Batch(
             *map(torch.cat, zip(evenly_weighted(self._noise(size)), pushed, strict=True))
         )
         few = reference.thinned(max(1, size // len(reference.points)), step)
         points = few.points.transpose(0, 1).flatten(1)[None]
-        excess = self._mean_phi(points) - points[0].square().sum(0) / 2
-        return (excess.relu() * few.masses.flatten()).sum() / few.masses.sum()
+        values = self._each_phi(points)
+        is_over = self.problem.weights @ values > points[0].square().sum(0) / 2
+        return (values * is_over * few.masses.flatten()).sum() / few.masses.sum()
 
 
 def descend(loss: Tensor, optimizer: torch.optim.Optimizer, *networks: DensePotentials) -> None:

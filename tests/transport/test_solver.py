@@ -82,6 +82,22 @@ def test_a_cloud_of_weight_zero_follows_the_others():
         np.testing.assert_allclose(quantiles.T, [[2.4, 4, 5.6]] * 2, atol=0.06)
 
 
+@pytest.mark.parametrize("weight", [0, 1e-12])
+def test_the_papers_method_trains_a_cloud_that_has_no_vote(weight):
+    blob, square = two_clouds()
+    solver = Solver(PaperMethod(pretraining_steps=400), steps=400, batch=256)
+    result = barycenter([blob * [1, 0.6], square], [weight, 1], solver)
+    quantiles = np.quantile(result.to_barycenter(0, blob * [1, 0.6]), [0.1, 0.5, 0.9], axis=0)
+    np.testing.assert_allclose(quantiles.T, [[2.4, 4, 5.6]] * 2, atol=0.2)
+
+
+def test_a_cloud_with_no_vote_counts_in_the_verdict():
+    blob, square = two_clouds()
+    result = barycenter([blob / 4, square], [0, 1], Solver(DefaultMethod(max_slope=2), steps=20))
+    assert [cloud.converged for cloud in result.clouds] == [False, True]
+    assert not result.converged
+
+
 def test_the_slope_is_bounded_and_an_unreachable_target_is_reported():
     blob = two_clouds()[0]
     result = transport_to([blob / 10], blob, Solver(DefaultMethod(max_slope=3), steps=60))
