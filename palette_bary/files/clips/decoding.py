@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from palette_bary.files.clips.containers import Container, promised_size
 
 MOST_FRAME_PIXELS = 40_000_000  # Enough for 8K.
 TOO_LARGE = f"its frames are over {MOST_FRAME_PIXELS // 10**6} megapixels, which is the limit"
-ONLY_THIS_FILE = {"protocol_whitelist": "file", "enable_drefs": "0"}
+ONLY_THIS_FILE = {"protocol_whitelist": "file"}
+ONLY_THIS_MP4 = ONLY_THIS_FILE | {"enable_drefs": "0"}  # PyAV warns of an option that goes unused.
 DAMAGED = "the clip is damaged or truncated"
 ENCRYPTED = "the clip is encrypted"
 
@@ -27,6 +29,10 @@ def as_clip_error(what: str = DAMAGED) -> Iterator[None]:
         yield
     except (av.FFmpegError, OSError) as error:
         raise FileError(f"{what} ({error.strerror})") from error
+
+
+def as_fraction(ratio: av.AVRational | Fraction) -> Fraction:
+    return Fraction(ratio.numerator, ratio.denominator)
 
 
 def url_of(path: Path) -> str:
@@ -44,14 +50,8 @@ def opened(path: Path, container: Container) -> Iterator[tuple[InputContainer, V
         if size > path.stat().st_size:
             raise FileError("the clip is truncated")
         limit = {"max_pixels": str(MOST_FRAME_PIXELS)}
-        source = av.open(
-            url_of(path),
-            "r",
-            container.reader,
-            limit,
-            ONLY_THIS_FILE,
-            metadata_errors="surrogateescape",
-        )
+        confined = ONLY_THIS_MP4 if is_mp4 else ONLY_THIS_FILE
+        source = av.open(url_of(path), "r", container.reader, limit, confined)
     with source:
         yield source, main_stream(source, limit)
 
@@ -66,10 +66,10 @@ def main_stream(source: InputContainer, options: dict[str, str]) -> VideoStream:
         raise FileError(ENCRYPTED)
     if stream.codec_context is None:
         raise FileError("its video codec can't be decoded")
-    if stream.width * stream.height > MOST_FRAME_PIXELS:
+    if stream.codec_context.width * stream.codec_context.height > MOST_FRAME_PIXELS:
         raise FileError(TOO_LARGE)
-    stream.codec_context.options = options | {"err_detect": "crccheck+explode"}
-    stream.thread_type = "AUTO"
+    stream.codec_context.options = {**options, "err_detect": "crccheck+explode"}
+    stream.codec_context.thread_type = "AUTO"
     return stream
 
 
@@ -81,7 +81,7 @@ def packets_of(
         for packet in source.demux(stream) if stream else source.demux():
             if packet.has_sidedata("encryption_info"):
                 raise FileError(ENCRYPTED)
-            if packet.is_corrupt and packet.stream.type == "video":
+            if packet.is_corrupt and packet.stream and packet.stream.type == "video":
                 raise FileError(DAMAGED)
             yield packet
 

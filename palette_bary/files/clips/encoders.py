@@ -13,6 +13,7 @@ from av.container import OutputContainer
 
 from palette_bary.errors import FileError
 from palette_bary.files.clips import side_data
+from palette_bary.files.clips.decoding import as_fraction
 
 DEFAULT_QUALITY = 90
 QUALITIES = (1, 50, DEFAULT_QUALITY, 100)
@@ -93,7 +94,11 @@ def options_for(
     elif encoder.name == "libx265":
         options["x265-params"] = ":".join(["log-level=none", *side_data.x265_hdr_parameters(first)])
     elif encoder.name == "prores_ks":
-        tag = stream.codec_tag if stream.codec_tag in PRORES_PROFILES else "apch"
+        tag = (
+            stream.codec_context.codec_tag
+            if stream.codec_context.codec_tag in PRORES_PROFILES
+            else "apch"
+        )
         options["profile"] = str(PRORES_PROFILES.index(tag))
     elif encoder.name == "ffv1" and (first.width % 4 or first.height % 4):
         options["level"] = "1"  # The slices of level 3 would leave out the last of the chroma.
@@ -113,8 +118,8 @@ def configure(
     """To write frames like the stream's, and then open it. It knows frames by their numbers."""
     context.width, context.height = first.width, first.height
     context.pix_fmt = nearest_format(context.name, first.format)
-    context.framerate = stream.average_rate or stream.guessed_rate or Fraction(30)
-    context.time_base = 1 / context.framerate.limit_denominator(1001)
+    rate = as_fraction(stream.average_rate or stream.guessed_rate or Fraction(30))
+    context.framerate, context.time_base = rate, 1 / rate.limit_denominator(1001)
     if stream.sample_aspect_ratio:
         context.sample_aspect_ratio = stream.sample_aspect_ratio
     for tag in ("colorspace", "color_range", "color_trc", "color_primaries"):
@@ -126,7 +131,7 @@ def configure(
         context.flags |= Flags.interlaced_dct | Flags.interlaced_me
     if av.format.Flags.global_header in av.format.Flags(output.format.flags):
         context.flags |= Flags.global_header
-    context.options, context.thread_type = options, "AUTO"
+    context.options, context.thread_type = {**options}, "AUTO"
     context.open()
 
 
@@ -169,8 +174,8 @@ def add_video(
         new.set_display_matrix(side_data.display_matrix(first))
         lost += side_data.named_in(first, side_data.IN_THE_CONTAINER)
         context = new.codec_context
-    if context.codec.canonical_name == codec and stream.codec_tag.isalnum():
-        new.codec_context.codec_tag = stream.codec_tag.replace("dvh", "hvc")
+    if context.codec.canonical_name == codec and stream.codec_context.codec_tag.isalnum():
+        new.codec_context.codec_tag = stream.codec_context.codec_tag.replace("dvh", "hvc")
     if context.pix_fmt != first.format.name and codec != "prores":  # Which decodes to any depth.
         notes.append(f"its pixel format went from {first.format.name} to {context.pix_fmt}")
     return new, context, notes + [f"not carried over: {name}" for name in lost]

@@ -14,7 +14,14 @@ from av.video.frame import PictureType
 from palette_bary.files.clips import mp4
 from palette_bary.files.clips.clip import Rewrite
 from palette_bary.files.clips.containers import Container
-from palette_bary.files.clips.decoding import Decoder, as_clip_error, opened, packets_of, url_of
+from palette_bary.files.clips.decoding import (
+    Decoder,
+    as_clip_error,
+    as_fraction,
+    opened,
+    packets_of,
+    url_of,
+)
 from palette_bary.files.clips.encoders import add_video
 from palette_bary.files.clips.frames import Painter
 from palette_bary.files.clips.planes import Planes
@@ -39,8 +46,10 @@ def rewrite(
                 url_of(target),
                 "w",
                 container.writer,
-                container_options=container.options | (mp4_options(donor, video) if donor else {}),
-                metadata_errors="surrogateescape",
+                container_options={
+                    **container.options,
+                    **(mp4_options(donor, video) if donor else {}),
+                },
             ) as output,
         ):
             copy = Copy(source, video, output, how, unwanted)
@@ -137,7 +146,7 @@ class Copy:
 
     def write(self, painter: Painter) -> None:
         self.output.start_encoding()
-        changes, tick = iter(self.how.changes), self.video.time_base or Fraction(1)
+        changes, tick = iter(self.how.changes), as_fraction(self.video.time_base or Fraction(1))
         tasks = (
             (frame, how := next(changes, None), painter.memo_for(how)) for frame in self._frames()
         )
@@ -147,7 +156,7 @@ class Copy:
             frame.pict_type = PictureType.NONE  # Or the encoder would copy the old one's choices.
             self._encode(frame, tick)
         self._encode(None, tick)
-        new_tick = self.streams[self.video.index].time_base or tick
+        new_tick = as_fraction(self.streams[self.video.index].time_base or tick)
         if any(time * tick % new_tick for time in self.times):
             self.notes.append(f"its frame times were rounded to {new_tick} of a second")
 

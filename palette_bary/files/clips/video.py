@@ -51,7 +51,7 @@ class Video:
 
     def frame_size(self) -> Size:
         with opened(self.path, self.container) as (_, stream):
-            return stream.height, stream.width
+            return stream.codec_context.height, stream.codec_context.width
 
     def excerpt(self) -> Picture:
         with opened(self.path, self.container) as (source, stream):
@@ -133,7 +133,9 @@ def keyframe_times(source: InputContainer, stream: VideoStream) -> list[int]:
 
 
 def at_times(source: InputContainer, stream: VideoStream, times: list[int]) -> Iterator[VideoFrame]:
-    stream.thread_type = "SLICE"  # Threads for whole frames would decode ahead in vain.
+    stream.codec_context.thread_type = (
+        "SLICE"  # Threads for whole frames would decode ahead in vain.
+    )
     frame = next(frames_of(source, stream))
     yield frame
     for last, time in pairwise(times):

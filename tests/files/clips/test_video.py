@@ -69,6 +69,13 @@ def test_only_the_colors_change(name):
     assert file.moved > 100
 
 
+@pytest.mark.parametrize("name", ["old.avi", "old.mkv"])
+def test_a_tag_that_is_not_utf8_keeps_its_bytes(name):
+    path = make_clip(name, "-c:v mpeg4 -metadata title=Cafe-au-lait -write_crc32 0")
+    path.write_bytes(path.read_bytes().replace(b"Cafe-au", b"Caf\xe9-au"))
+    assert b"Caf\xe9-au-lait" in apply(lut_file(SWAP), path).files[0].output.read_bytes()
+
+
 @pytest.mark.parametrize("layout", ["yuv420p", "yuv422p10le", "yuv411p", "gbrp12le", "gray16le"])
 def test_colors_that_stay_get_their_very_codes_back(layout):
     path = make_clip("odd.mkv", f"-c:v ffv1 -pix_fmt {layout}", pan()[:, :75, :101] // 2 + 64)
