@@ -20,8 +20,9 @@ def test_the_change_fades_in_without_an_edge():
     ramp = np.arange(256, dtype=np.uint8)[None, :, None].repeat(3, 2)
     image = np.vstack([photo(shrink=2)[:, :256], ramp])
     result = match_arrays([image], [photo("rocket")], keep=["white"], **FAST)[0][-1].astype(int)
-    assert (result[236:] == ramp[0, 236:]).all() and np.abs(result[190] - 190).max() > 20
-    assert np.abs(np.diff(result[190:], axis=0)).max() < 8
+    change = np.abs(result[190] - 190).max()
+    assert (result[236:] == ramp[0, 236:]).all() and change > 20
+    assert np.abs(np.diff(result[190:], axis=0)).max() < change / 10
 
 
 def test_a_tinted_ground_prompts_the_option():
