@@ -1,4 +1,4 @@
-"""The tables of Korotin et al. 2021, and a benchmark with an exact nonlinear answer.
+"""The tables of Korotin et al. 2021, and benchmarks with exact nonlinear answers.
 
 Each cell is L2-UVP / BW2-UVP in percent, on fresh samples, as the mean over the seeds.
 """
@@ -18,27 +18,29 @@ from palette_bary import DefaultMethod, PaperMethod, Solver, barycenter
 
 POWERS = (2, 4, 8, 16, 32, 64, 128, 256)
 LINEAR_ROWS = ("start", "default", "identity")
-# Per table: its problems, its dimensions, its rows, and the L2-UVP that the paper gives.
+PAPER = "Korotin et al. 2021"
+# L2-UVP by POWERS, as that paper gives it.
+PUBLISHED = {
+    "gaussian": {
+        PAPER: (0.06, 0.05, 0.07, 0.11, 0.19, 0.24, 0.42, 0.83),
+        "Fan et al. 2020": (0.08, 0.1, 0.17, 0.29, 0.47, 0.63, 1.14, 1.5),
+        "Li et al. 2020": (0.99, 2.52, 8.62, 22.23, 67.01, ">100"),
+        "Cuturi and Doucet 2014, BW2-UVP": (0.7, 0.68, 1.41, 3.87, 8.85, 14.08, 18.11, 21.33),
+    },
+    "cube": {PAPER: (0.17, 0.08, 0.06, 0.1, 0.2, 0.25, 0.42, 0.82)},
+}
+# Per table: its problems, its dimensions and its rows.
 TABLES = {
-    "gaussian": (
-        partial(problems.location_scatter, problems.gaussian),
-        POWERS,
-        LINEAR_ROWS,
-        (0.06, 0.05, 0.07, 0.11, 0.19, 0.24, 0.42, 0.83),
-    ),
-    "cube": (
-        partial(problems.location_scatter, problems.cube),
-        POWERS,
-        LINEAR_ROWS,
-        (0.17, 0.08, 0.06, 0.1, 0.2, 0.25, 0.42, 0.82),
-    ),
-    "swiss-roll": (partial(problems.location_scatter, problems.swiss_roll), (2,), LINEAR_ROWS, ()),
+    "gaussian": (partial(problems.location_scatter, problems.gaussian), POWERS, LINEAR_ROWS),
+    "cube": (partial(problems.location_scatter, problems.cube), POWERS, LINEAR_ROWS),
+    "swiss-roll": (partial(problems.location_scatter, problems.swiss_roll), (2,), LINEAR_ROWS),
     "nonlinear": (
         problems.nonlinear,
-        (2, 3, 8, 32),
+        (2, 3, 8, 16, 32, 64),
         ("start", "default", "pot-gaussian", "pot-free-support"),
-        (),
     ),
+    "pooled": (partial(problems.grouped, problems.pooled, 4), (16, 32, 64), ("start", "default")),
+    "cones": (partial(problems.grouped, problems.cones, 2), (16, 32, 64), ("start", "default")),
 }
 METHODS = {
     "start": DefaultMethod(),
@@ -63,8 +65,12 @@ def solve(row: str, samplers: list[Callable], seed: int, steps: int) -> list[Cal
     return [partial(result.to_barycenter, index) for index in range(len(samplers))]
 
 
-def usual_steps(table: str, dimension: int) -> int:
-    return 1500 if table == "nonlinear" else 1000 if dimension <= 16 else 500
+def usual_steps(table: str, row: str, dimension: int) -> int:
+    if row == "paper-method":
+        return 10_000
+    if "identity" not in TABLES[table][2]:
+        return 1500
+    return 1000 if dimension <= 16 else 500
 
 
 def draw(problem: Problem, maps: list[Callable], path: Path) -> None:
@@ -97,24 +103,24 @@ def main() -> None:
     parser.add_argument("--picture", type=Path, default="swiss-roll.png")
     options = parser.parse_args()
     for name in options.tables:
-        make, dimensions, rows, published = TABLES[name]
+        make, dimensions, rows = TABLES[name]
         dimensions = dimensions if name == "swiss-roll" else options.dimensions or dimensions
         print_row(name, *(f"D={size}" for size in dimensions), "seconds a seed", is_header=True)
-        if published:
-            print_row(
-                "published", *map(dict(zip(POWERS, published, strict=True)).get, dimensions), ""
-            )
+        for source, figures in PUBLISHED.get(name, {}).items():
+            by_dimension = dict(zip(POWERS, figures, strict=False))
+            print_row(source, *(by_dimension.get(size, "") for size in dimensions), "")
         for row in options.rows or rows:
-            start, errors = time.perf_counter(), np.zeros((len(dimensions), options.seeds, 2))
-            for column, seed in np.ndindex(errors.shape[:2]):
-                problem = make(dimensions[column], seed)
-                steps = options.steps or usual_steps(name, dimensions[column])
+            results = np.zeros((len(dimensions), options.seeds, 3))
+            for column, seed in np.ndindex(results.shape[:2]):
+                problem, start = make(dimensions[column], seed), time.perf_counter()
+                steps = options.steps or usual_steps(name, row, dimensions[column])
                 maps = solve(row, problem.samplers, seed, steps)
-                errors[column, seed] = problems.unexplained_variance(problem, maps, seed)
+                errors = problems.unexplained_variance(problem, maps, seed)
+                results[column, seed] = *errors, time.perf_counter() - start
                 if (name, row, seed) == ("swiss-roll", "default", 0):
                     draw(problem, maps, options.picture)
-            cells = (f"{l2:.2g} / {bw2:.2g}" for l2, bw2 in errors.mean(1))
-            print_row(row, *cells, f"{(time.perf_counter() - start) / options.seeds:.0f}")
+            cells = (f"{l2:.2g} / {bw2:.2g}" for l2, bw2, _ in results.mean(1))
+            print_row(row, *cells, ", ".join(f"{seconds:.0f}" for seconds in results.mean(1)[:, 2]))
         print()
 
 

@@ -108,6 +108,37 @@ def nonlinear(dimension: int, seed: int) -> Problem:
     return Problem([partial(pair, wave) for wave in waves], np.eye(dimension))
 
 
+def pooled(groups: np.ndarray) -> np.ndarray:
+    """The gradient of logsumexp over each group's coordinates and their negatives."""
+    rising, falling = np.exp(groups), np.exp(-groups)
+    return (rising - falling) / (rising + falling).sum(-1, keepdims=True)
+
+
+def cones(groups: np.ndarray) -> np.ndarray:
+    """The gradient of each group's length, rounded off at the tip."""
+    return groups / np.sqrt(1 + np.square(groups).sum(-1, keepdims=True))
+
+
+def grouped(gradient: Callable, size: int, dimension: int, seed: int) -> Problem:
+    """Like `nonlinear`, but no f_n is a sum of functions of one direction each.
+
+    Each input has a convex g_n with a Hessian of at most I, which acts on `size` axes of its own
+    rotation at a time. Then f_n = |y|^2 / 2 + g_n - (the weighted mean of the g) is convex.
+    """
+    rng, sharpness = np.random.default_rng([seed, dimension]), 2.0
+    turns = np.stack([special_ortho_group.rvs(dimension, random_state=rng) for _ in WEIGHTS])
+    offsets = rng.normal(0, 0.5, (len(WEIGHTS), 1, dimension))
+
+    def pair(index: int, count: int, rng: np.random.Generator, answer: bool = True) -> tuple:
+        center = gaussian(count, dimension, rng)
+        turned = sharpness * (center @ turns.mT + offsets)
+        groups = turned.reshape(len(WEIGHTS), count, -1, min(size, dimension))
+        moves = gradient(groups).reshape(turned.shape) @ turns / sharpness
+        return center + moves[index] - np.tensordot(WEIGHTS, moves, 1), center
+
+    return Problem([partial(pair, index) for index in range(len(WEIGHTS))], np.eye(dimension))
+
+
 def unexplained_variance(
     problem: Problem, maps: list[Callable], seed: int, count: int = 1 << 16
 ) -> tuple[float, float]:

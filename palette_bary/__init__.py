@@ -22,16 +22,23 @@ if TYPE_CHECKING:
     from palette_bary.jobs.match import match
     from palette_bary.pipeline.results import Agreement, FileResult, Report
     from palette_bary.transport.result import Barycenter
-    from palette_bary.transport.settings import Anchor, DefaultMethod, PaperMethod, Solver
+    from palette_bary.transport.settings import (
+        Anchor,
+        DefaultMethod,
+        PaperMethod,
+        SharpMethod,
+        Solver,
+    )
     from palette_bary.transport.training import barycenter, transport_to
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Agreement", "Anchor", "Barycenter", "DefaultMethod", "DivergenceError", "FileError",
-    "FileResult", "PaletteBaryError", "PaperMethod", "Report", "Solver", "UsageError", "apply",
-    "average", "average_arrays", "barycenter", "deflicker", "deflicker_arrays", "harmonize",
-    "harmonize_arrays", "inspect", "match", "match_arrays", "transport_to",
+    "FileResult", "PaletteBaryError", "PaperMethod", "Report", "SharpMethod", "Solver",
+    "UsageError", "apply", "average", "average_arrays", "barycenter", "deflicker",
+    "deflicker_arrays", "harmonize", "harmonize_arrays", "inspect", "match", "match_arrays",
+    "transport_to",
 ]  # fmt: skip
 
 _MODULES = {
@@ -45,7 +52,7 @@ _MODULES = {
     "jobs.match": ("match",),
     "pipeline.results": ("Agreement", "FileResult", "Report"),
     "transport.result": ("Barycenter",),
-    "transport.settings": ("Anchor", "DefaultMethod", "PaperMethod", "Solver"),
+    "transport.settings": ("Anchor", "DefaultMethod", "PaperMethod", "SharpMethod", "Solver"),
     "transport.training": ("barycenter", "transport_to"),
 }
 

@@ -6,10 +6,12 @@ import torch
 from torch import Tensor
 
 from palette_bary.transport.icnn import Expansion, Potentials, whitener
+from palette_bary.transport.settling import settle, yardstick
 
 BACKTRACK = 0.4
 PRECISION = 2e-2  # The size of the last step. Newton's error after it is far smaller.
-MOST_STEPS = 60
+ROUNDING = 1e-6  # A score that is higher by this share still counts as no worse.
+USUAL_STEPS = 8  # A point that needs more has far to go, or is hopping across a sharp valley.
 
 
 class Search(NamedTuple):
@@ -19,23 +21,35 @@ class Search(NamedTuple):
     score: Tensor
     step: Tensor
 
+    @property
+    def error(self) -> Tensor:
+        return self.step.abs().amax(1, keepdim=True) / yardstick(self.best)
 
-def newton_step(expansion: Expansion, x: Tensor) -> Tensor:
-    """Shortened where it is long, since the Hessian won't hold that far."""
+
+def newton_step(expansion: Expansion, x: Tensor, reach: Tensor | None = None) -> Tensor:
+    """Shortened to `reach`, or to 1, where it is long, since the Hessian won't hold that far."""
     white = whitener(expansion.hessian)
     residual = (white * (x - expansion.gradient)[:, None]).sum(2)
-    damping = (1 + residual.square().sum(1, keepdim=True)).rsqrt()
+    relative = residual if reach is None else residual / reach
+    damping = (1 + relative.square().sum(1, keepdim=True)).rsqrt()
     return (white * residual[:, :, None]).sum(1) * damping
 
 
-def advance(potentials: Potentials, x: Tensor, y: Tensor, last: Search | None) -> Search:
+def advance(
+    potentials: Potentials,
+    x: Tensor,
+    y: Tensor,
+    last: Search | None,
+    reach: Tensor | None = None,
+    slack: float = ROUNDING,
+) -> Search:
     """Try y. Where it is no better than the last point, go back and shorten the step."""
     units = potentials.units_at(y)
-    value, step = potentials.value(units), newton_step(potentials.expansion(units), x)
+    value, step = potentials.value(units), newton_step(potentials.expansion(units), x, reach)
     score = (value - (x * y).sum(1))[:, None]
     if last is None:
         return Search(y, score, step)
-    worse = score > last.score + 1e-6 * (1 + value.abs()[:, None])
+    worse = score >= last.score + slack * (1 + value.abs()[:, None])
     return Search(
         torch.where(worse, last.best, y),
         torch.minimum(score, last.score),
@@ -59,19 +73,14 @@ def improve(potentials: Potentials, x: Tensor, y: Tensor, steps: int) -> tuple[T
 
 
 def solve(potentials: Potentials, x: Tensor, y: Tensor) -> Tensor:
-    """Step until every point has settled, dropping those that have."""
-    result, search = y.clone(), None
-    active = torch.arange(x.shape[2], device=x.device)
-    for _ in range(MOST_STEPS):
-        search = advance(potentials, x, y, search)
-        y = search.best + search.step
-        result.index_copy_(2, active, y)
-        moving = (search.step.abs() > PRECISION).flatten(0, 1).any(0).nonzero()[:, 0]
-        if not len(moving):
-            break
-        active = active[moving]
-        x, y, *state = (
-            values.gather(2, moving.expand(*values.shape[:2], -1)) for values in (x, y, *search)
-        )
-        search = Search(*state)
-    return result
+    """From the guess y. A point that doesn't settle is NaN."""
+
+    def onward(x: Tensor, last: Search, steps: int) -> Search:
+        y = last.best + last.step
+        if steps < USUAL_STEPS:
+            return advance(potentials, x, y, last, yardstick(y))
+        return advance(potentials, x, y, last, yardstick(y) * (steps / USUAL_STEPS) ** 2, slack=0)
+
+    first = advance(potentials, x, y, None, yardstick(y))
+    found, is_unsettled = settle(onward, x, first, PRECISION)
+    return found.masked_fill_(is_unsettled, torch.nan)

@@ -1,4 +1,4 @@
-"""The default method: paired one-layer ICNNs. docs/method.md derives the objective."""
+"""The default method up to 8 dimensions: paired one-layer ICNNs, as in docs/method.md."""
 
 from copy import copy
 from typing import NamedTuple
@@ -15,9 +15,7 @@ from palette_bary.transport.sampling import Batch
 from palette_bary.transport.settings import DefaultMethod
 from palette_bary.transport.verdict import mismatches, probe_of
 
-# Up to this dimension, Hessians and Gauss-Newton matrices are cheap enough to use.
-SECOND_ORDER_DIMENSIONS = 8
-GUESSER_SHAPE = (4, 4)
+GUESSER_SHAPE = (4, 4)  # Newton's method finishes the job, so psi can be small.
 GUESSER_FLOOR = 0.05
 GUESSER_POINTS = 256
 GUESSER_HASTE = 1.5  # Its rate, over phi's.
@@ -52,8 +50,6 @@ def starts_for(problem: Problem, forth: Tensor, will_train: bool) -> tuple[Start
     left = mismatches(problem, problem.on_device(forth) @ probe_of(problem))
     hardness = torch.tensor(left).sqrt() / (HARD * problem.unit)
     bend = (MOST_BEND * hardness).clamp(LEAST_BEND, MOST_BEND) * (1 if will_train else 1e-6)
-    if problem.dimension > SECOND_ORDER_DIMENSIONS:  # Adam would never wake units that lie far out.
-        return Start(1.6, 1.0, bend), Start(1.6, 1.0, bend)
     return Start(1.5, 2.5, bend), Start(1.1, 3.0, bend.clamp_max(LEAST_BEND))
 
 
@@ -96,30 +92,27 @@ def wants_curvature(own_step: int, progress: float) -> bool:
 
 
 class ConjugatePair(NamedTuple):
-    """psi_n's gradient sends cloud n to the center, and its conjugate phi_n's sends it back.
+    """phi_n's gradient sends the center to cloud n, and the way there is its inverse.
 
-    With `exact`, psi only gives the guess from which Newton's method inverts phi's gradient.
+    psi_n, which is near phi_n's conjugate, gives the guess from which Newton's method finds that.
     """
 
     psi: Potentials
     phi: Potentials
-    exact: bool
 
     def forward(self, x: Tensor) -> Tensor:
-        guess = self.psi.gradient(x)
-        return conjugate.solve(self.phi, x, guess) if self.exact else guess
+        return conjugate.solve(self.phi, x, self.psi.gradient(x))
 
     def backward(self, y: Tensor) -> Tensor:
         return self.phi.gradient(y)
 
     def only(self, clouds: list[int], device: torch.device | None = None) -> "ConjugatePair":
-        return self._replace(psi=self.psi.only(clouds, device), phi=self.phi.only(clouds, device))
+        return ConjugatePair(self.psi.only(clouds, device), self.phi.only(clouds, device))
 
 
 class DefaultTrainer:
     def __init__(self, problem: Problem, method: DefaultMethod, will_train: bool) -> None:
         self.problem, self.method = problem, method
-        self.second_order = problem.dimension <= SECOND_ORDER_DIMENSIONS
         center, covariances = problem.center_covariance, problem.covariances
         if method.start == "gaussian":
             back = gaussian.linear_map(center, covariances)
@@ -127,19 +120,19 @@ class DefaultTrainer:
             back = torch.eye(problem.dimension).double().expand_as(covariances)
             center = covariances.mean(0)
         floor = 1 / method.max_slope
-        shape = (method.groups or min(32, max(8, 2 * problem.dimension)), method.units)
+        shape = (method.groups or max(8, 2 * problem.dimension), method.units)
         forth = gaussian.power(back, -1, low=floor)
         phi_start, psi_start = starts_for(problem, forth, will_train)
         self.phi = initial_potentials(back, center, floor, shape, phi_start, problem)
-        # Where Newton's method finishes the job, psi only has to guess, and can be small.
-        shape = GUESSER_SHAPE if self.second_order else shape
-        self.psi = initial_potentials(forth, covariances, GUESSER_FLOOR, shape, psi_start, problem)
+        self.psi = initial_potentials(
+            forth, covariances, GUESSER_FLOOR, GUESSER_SHAPE, psi_start, problem
+        )
         self.phi_optimizer = DampedGaussNewton(self.phi)
         self.psi_optimizer = DampedGaussNewton(self.psi)
 
     @property
     def pair(self) -> ConjugatePair:
-        return ConjugatePair(self.psi, self.phi, exact=self.second_order)
+        return ConjugatePair(self.psi, self.phi)
 
     def only(self, clouds: list[int]) -> "DefaultTrainer":
         part = copy(self)
@@ -156,11 +149,13 @@ class DefaultTrainer:
         inputs = drawn.joined(anchors.in_clouds) if anchors else drawn
 
         guessed = self.psi.gradient(inputs.points)
-        cycled, refined = self._refined(inputs.points, guessed)
+        cycled, refined = conjugate.improve(
+            self.phi, inputs.points, guessed, self.method.newton_steps
+        )
         pushed = Batch(refined, inputs.masses)
 
         without_anchors = Batch(pushed.points[..., : drawn.size], drawn.masses)
-        center = self._center(without_anchors, step)
+        center = self.problem.center(without_anchors, step, self.phi.gradient)
         if anchors:
             center = center.joined(anchors.in_center)
 
@@ -171,22 +166,19 @@ class DefaultTrainer:
     def _descend_cycle(self, inputs: Batch, cycled: Batch, probe: Probe, rate: float) -> None:
         """grad phi(guess) should be x. Psi descends the Bregman distance between the two."""
         optimizer, curvature = self.psi_optimizer, None
-        if self.second_order:
-            rate *= GUESSER_HASTE
-            inputs = inputs.thinned(GUESSER_POINTS, optimizer.steps)
-            cycled = cycled.thinned(GUESSER_POINTS, optimizer.steps)
-            if wants_curvature(optimizer.steps, progress=1):
-                few = inputs.thinned(CURVATURE_POINTS, optimizer.curvatures)
-                curvature = self.psi.curvature(few)
+        inputs = inputs.thinned(GUESSER_POINTS, optimizer.steps)
+        cycled = cycled.thinned(GUESSER_POINTS, optimizer.steps)
+        if wants_curvature(optimizer.steps, progress=1):
+            curvature = self.psi.curvature(inputs.thinned(CURVATURE_POINTS, optimizer.curvatures))
         gradient = self.psi.parameter_gradient(cycled.joined(inputs, sign=-1))
-        optimizer.step(gradient, rate, curvature, probe)
+        optimizer.step(gradient, rate * GUESSER_HASTE, curvature, probe)
 
     def _descend_correlation(
         self, center: Batch, pushed: Batch, probe: Probe, rate: float, progress: float
     ) -> None:
         """phi_n descends E_center phi_n + E_n conjugate(phi_n)."""
         optimizer, curvature = self.phi_optimizer, None
-        if self.second_order and wants_curvature(optimizer.steps, progress):
+        if wants_curvature(optimizer.steps, progress):
             count = max(CURVATURE_POINTS, self.problem.batch // 6)
             both = center.joined(pushed).thinned(count, optimizer.curvatures)
             curvature = self.phi.curvature(Batch(both.points, both.masses / 2))
@@ -198,21 +190,3 @@ class DefaultTrainer:
         size = self.problem.batch
         few = slice(0, size, max(1, size // PROBE_POINTS))
         return Probe(points[..., few], gradients[..., few])
-
-    def _refined(self, x: Tensor, guess: Tensor) -> tuple[Tensor, Tensor]:
-        """Where phi sends the guess back to, and a better guess."""
-        if self.second_order:
-            return conjugate.improve(self.phi, x, guess, self.method.newton_steps)
-        # A Newton step without Hessians: psi's slope stands in for the inverse of phi's.
-        cycled = self.phi.gradient(guess)
-        return cycled, 2 * guess - self.psi.gradient(cycled)
-
-    def _center(self, pushed: Batch, step: int) -> Batch:
-        """Where the clouds should go: the target, or the mix moved to its inverse maps' mean."""
-        count = self.problem.count
-        if self.problem.target:
-            points, masses = self.problem.target.draw(step)
-        else:
-            points, masses = self.problem.mix(pushed, step)
-            points = self.problem.mean(self.phi.gradient(points.expand(count, -1, -1)))
-        return Batch(points.expand(count, -1, -1), masses.expand(count, -1))

@@ -1,11 +1,13 @@
-"""Chooses the device that a fit runs on."""
+"""Chooses the device that a fit runs on, and the threads."""
 
 import re
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 import torch
+from torch import Tensor
 
 from palette_bary.errors import UsageError
 
@@ -13,6 +15,7 @@ from palette_bary.errors import UsageError
 BYTES_PER_CLOUD = 96 << 20
 MOST_CLOUDS = 256  # Each one also holds host memory, and a batch reports no progress.
 CLOUDS_IN_CACHE = 32  # Enough to spread the cost of calling torch, which is most of a lone fit's.
+WIDE = 128  # Dimensions. From here, operations are long enough to share among threads.
 OUT_OF_MEMORY = re.compile("out of memory|_STATUS_ALLOC_FAILED")
 RESOLVING = threading.Lock()
 
@@ -56,13 +59,27 @@ def is_out_of_memory(error: RuntimeError) -> bool:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """For callers that run fits side by side. Threads that start inside take the setting too."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
+    """Threads that start inside take the setting too, so they must not put it back."""
+    with ExitStack() as cleanup:
+        if (before := torch.get_num_threads()) > 1:
+            cleanup.callback(torch.set_num_threads, before)
+            torch.set_num_threads(1)
         yield
-    finally:
-        torch.set_num_threads(before)
+
+
+def threads_for(dimension: int) -> AbstractContextManager[None]:
+    """torch's threads wait for each other after every operation.
+
+    On a busy machine one of them is often not running, and short operations then crawl.
+    """
+    return one_thread() if dimension < WIDE else nullcontext()
+
+
+def side_by_side(function: Callable[[Tensor], Tensor], chunks: Sequence[Tensor]) -> list[Tensor]:
+    """On a CPU, as many chunks at once as torch has threads. None of those waits for another."""
+    threads = min(torch.get_num_threads(), len(chunks)) if chunks[0].is_cpu else 1
+    with one_thread(), ThreadPoolExecutor(threads) as pool:
+        return list((pool.map if threads > 1 else map)(torch.no_grad()(function), chunks))
 
 
 def clouds_at_once(device: torch.device, workers: int) -> int:

@@ -1,18 +1,20 @@
 """One cloud's fitted maps, as a value that pickles."""
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from torch import Tensor
 
-from palette_bary.errors import UsageError
-from palette_bary.transport.sampling import checked_points
+from palette_bary.errors import DivergenceError, UsageError
+from palette_bary.transport.devices import side_by_side, threads_for
+from palette_bary.transport.points import Points, checked_points, is_finite
 
 CPU_CHUNK, GPU_CHUNK = 1 << 13, 1 << 17  # A CPU wants to stay in cache.
+CHUNK_DIMENSIONS = 16  # Points with more come in shorter chunks.
 
 
 class Pair(Protocol):
@@ -32,11 +34,11 @@ class CloudMaps:
     center_mean: Tensor
     unit: float
 
-    def forward(self, points: ArrayLike) -> NDArray[np.float32]:
-        return self._mapped(self.pair.forward, points, self.mean, self.center_mean)
+    def forward(self, points: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self.sent(points).cpu().numpy()
 
-    def backward(self, points: ArrayLike) -> NDArray[np.float32]:
-        return self._mapped(self.pair.backward, points, self.center_mean, self.mean)
+    def backward(self, points: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self.sent(points, back=True).cpu().numpy()
 
     def on_cpu(self) -> "CloudMaps":
         if self.mean.is_cpu:
@@ -44,19 +46,26 @@ class CloudMaps:
         pair = self.pair.only([0], torch.device("cpu"))
         return replace(self, pair=pair, mean=self.mean.cpu(), center_mean=self.center_mean.cpu())
 
-    @torch.no_grad()
-    def _mapped(
-        self,
-        function: Callable[[Tensor], Tensor],
-        points: ArrayLike,
-        old_mean: Tensor,
-        new_mean: Tensor,
-    ) -> NDArray[np.float32]:
-        cloud, dimension = checked_points(points), len(old_mean)
+    def sent(self, points: Points, back: bool = False) -> Tensor:
+        """The result is on the maps' device."""
+        function = self.pair.backward if back else self.pair.forward
+        old_mean, new_mean = (
+            (self.center_mean, self.mean) if back else (self.mean, self.center_mean)
+        )
+        dimension = len(old_mean)
+
+        def mapped(chunk: Tensor) -> Tensor:
+            scaled = (chunk.T[None].contiguous() - old_mean) / self.unit
+            return (function(scaled) * self.unit + new_mean)[0].T
+
+        with threads_for(dimension):
+            cloud = checked_points(points).to(old_mean.device)
         if cloud.shape[1] != dimension:
             raise UsageError(f"points must have {dimension} columns, not {cloud.shape[1]}")
-        columns = torch.tensor(cloud, device=old_mean.device).T[None].contiguous()
-        scaled = (columns - old_mean) / self.unit
-        chunks = scaled.split(CPU_CHUNK if scaled.is_cpu else GPU_CHUNK, 2)
-        mapped = torch.cat([function(chunk) for chunk in chunks], 2)
-        return (mapped * self.unit + new_mean)[0].T.contiguous().cpu().numpy()
+        size = (CPU_CHUNK if cloud.is_cpu else GPU_CHUNK) // math.ceil(dimension / CHUNK_DIMENSIONS)
+        chunks = side_by_side(mapped, cloud.split(size))
+        with threads_for(dimension):
+            result = torch.cat(chunks).contiguous()
+            if not is_finite(result):
+                raise DivergenceError("no place was found for some points; they may be too far out")
+        return result

@@ -11,7 +11,6 @@ from palette_bary.transport.icnn import Potentials
 MOMENTUM = 0.5
 SQUARES_MEMORY = 0.72
 DAMPING = 0.1
-DAMPING_WITHOUT_CURVATURE = 6.0  # Per dimension, since all of a row's weights move at once.
 LEAST_DAMPING = 1e-6
 CURVATURE_MEMORY = 0.55
 TRUST_RADIUS = 0.15  # The longest step, as the predicted RMS move of the scaled points.
@@ -37,8 +36,8 @@ class DampedGaussNewton:
     """Each step solves (G + damping * diag(rms gradient)) step = momentum.
 
     G makes well-determined directions converge in a few steps. The damping keeps the others to an
-    Adam-sized step. If no curvature G is ever given, this is plain Adam. Networks don't affect
-    each other's steps.
+    Adam-sized step. The first step must be given a curvature G. Networks don't affect each other's
+    steps.
     """
 
     def __init__(self, potentials: Potentials) -> None:
@@ -47,7 +46,6 @@ class DampedGaussNewton:
         self.squares = torch.zeros_like(potentials.parameters)
         self.steps = self.curvatures = 0
         self.curvature: Tensor | None = None
-        self.factor: Tensor | None = None
         self.usual_move: Tensor | None = None
 
     def only(self, clouds: list[int]) -> "DampedGaussNewton":
@@ -65,15 +63,11 @@ class DampedGaussNewton:
         self.squares.lerp_(gradient.square(), max(1 - SQUARES_MEMORY, 1 / self.steps))
         if curvature is not None:
             self._factorize(curvature)
-        if self.factor is None:
-            damping = DAMPING_WITHOUT_CURVATURE * probe.points.shape[1]
-            change = self.momentum / (damping * self.squares.sqrt() + LEAST_DAMPING)
-        else:
-            momentum = padded(self.momentum, sides=1)[..., None]
-            half = torch.linalg.solve_triangular(self.factor, momentum, upper=False)
-            change = torch.linalg.solve_triangular(self.factor.mT, half, upper=True)
-            change = change[:, : gradient.shape[1], 0]
-            change *= (TRUST_RADIUS / half.square().sum(1).sqrt()).clamp_max(1)
+        momentum = padded(self.momentum, sides=1)[..., None]
+        half = torch.linalg.solve_triangular(self.factor, momentum, upper=False)
+        change = torch.linalg.solve_triangular(self.factor.mT, half, upper=True)
+        change = change[:, : gradient.shape[1], 0]
+        change *= (TRUST_RADIUS / half.square().sum(1).sqrt()).clamp_max(1)
         self._move(rate * change / change.abs().amax(1, keepdim=True).clamp_min(1), probe)
 
     def _move(self, change: Tensor, probe: Probe) -> None:
@@ -101,4 +95,4 @@ class DampedGaussNewton:
         # The relative term keeps the matrix positive definite in single precision.
         diagonal = damped.diagonal(dim1=1, dim2=2)
         diagonal.mul_(1 + 1e-4).add_(DAMPING * padded(self.squares, sides=1).sqrt() + LEAST_DAMPING)
-        self.factor = torch.linalg.cholesky_ex(damped).L
+        self.factor: Tensor = torch.linalg.cholesky_ex(damped).L

@@ -1,17 +1,17 @@
 """A barycenter or matching problem, centered and scaled for training."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 from torch import Tensor
 
 from palette_bary.errors import UsageError
 from palette_bary.transport import gaussian
-from palette_bary.transport.sampling import GOLDEN, Batch, Distributions, Sampler, evenly_weighted
+from palette_bary.transport.points import Points, Sampler
+from palette_bary.transport.sampling import GOLDEN, Batch, Distributions, evenly_weighted
 from palette_bary.transport.settings import Solver
 from palette_bary.weights import normalized
 
@@ -35,9 +35,9 @@ class Problem:
 
     def __init__(
         self,
-        clouds: Sequence[ArrayLike | Sampler],
+        clouds: Sequence[Points | Sampler],
         weights: Sequence[float] | None,
-        target: ArrayLike | Sampler | None,
+        target: Points | Sampler | None,
         solver: Solver,
         device: torch.device,
     ) -> None:
@@ -49,6 +49,7 @@ class Problem:
         inputs = Distributions(clouds, source_rng.spawn(1)[0])
         goal = None if target is None else Distributions([target], target_rng.spawn(1)[0])
         self.count, self.dimension = inputs.means.shape[:2]
+        self.kind = inputs.kind
         if goal and goal.means.shape[1] != self.dimension:
             raise UsageError("the target must have the dimension of the clouds")
 
@@ -101,6 +102,15 @@ class Problem:
         owners = torch.searchsorted(self.weights.cumsum(0)[:-1], turns, right=True)
         masses = pushed.masses[owners, slots]
         return Batch(pushed.points[owners, :, slots].T[None], masses[None] / masses.sum())
+
+    def center(self, pushed: Batch, step: int, backward: Callable[[Tensor], Tensor]) -> Batch:
+        """Where the clouds should go: the target, or the mix moved to its inverse maps' mean."""
+        if self.target:
+            points, masses = self.target.draw(step)
+        else:
+            points, masses = self.mix(pushed, step)
+            points = self.mean(backward(points.expand(self.count, -1, -1)))
+        return Batch(points.expand(self.count, -1, -1), masses.expand(self.count, -1))
 
     def mean(self, values: Tensor) -> Tensor:
         """The weighted mean of (N, D, B) over the clouds, as (1, D, B)."""

@@ -1,13 +1,17 @@
 """A fitted barycenter: its maps, its samples, and how good it is."""
 
 from dataclasses import dataclass, field
+from typing import Any, overload
 
 import numpy as np
+import torch
 from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
 
 from palette_bary.errors import DivergenceError
 from palette_bary.transport.maps import CloudMaps
 from palette_bary.transport.ordering import thin
+from palette_bary.transport.points import Kind, Points
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.verdict import CONVERGED, PROBE, CloudFit
 
@@ -55,16 +59,30 @@ class Barycenter:
     def device(self) -> str:
         return str(self._problem.device)
 
-    def to_barycenter(self, index: int, points: ArrayLike) -> NDArray[np.float32]:
-        """Send (count, D) points from the cloud `index` to the barycenter."""
-        return self._maps(index).forward(points)
+    @overload
+    def to_barycenter(self, index: int, points: Tensor) -> Tensor: ...
+    @overload
+    def to_barycenter(self, index: int, points: ArrayLike) -> NDArray[np.float32]: ...
+    def to_barycenter(self, index: int, points: Points) -> NDArray[np.float32] | Tensor:
+        """Send (count, D) points from the cloud `index` to the barycenter.
 
-    def from_barycenter(self, index: int, points: ArrayLike) -> NDArray[np.float32]:
+        A tensor gives a tensor, on its own device and with its own type of float.
+        """
+        return Kind.of(points).given(self._maps(index).sent(points))
+
+    @overload
+    def from_barycenter(self, index: int, points: Tensor) -> Tensor: ...
+    @overload
+    def from_barycenter(self, index: int, points: ArrayLike) -> NDArray[np.float32]: ...
+    def from_barycenter(self, index: int, points: Points) -> NDArray[np.float32] | Tensor:
         """Send (count, D) points from the barycenter to the cloud `index`."""
-        return self._maps(index).backward(points)
+        return Kind.of(points).given(self._maps(index).sent(points, back=True))
 
-    def sample(self, count: int, seed: int = 0) -> NDArray[np.float32]:
-        """(count, D) points of the barycenter: the clouds' push-forwards, mixed by weight."""
+    def sample(self, count: int, seed: int = 0) -> Any:
+        """(count, D) points of the barycenter: the clouds' push-forwards, mixed by weight.
+
+        They are an array or a tensor, as the first cloud was.
+        """
         problem = self._problem
         ends = np.rint(np.cumsum(problem.weights.tolist()) * count).astype(int)
         sizes = np.diff([0, *ends[:-1], count])
@@ -74,7 +92,8 @@ class Barycenter:
             for index, size in enumerate(sizes)
             if size > 0
         ]
-        return np.random.default_rng(seed).permutation(np.concatenate(parts))
+        mixed = np.random.default_rng(seed).permutation(np.concatenate(parts))
+        return problem.kind.given(torch.from_numpy(mixed))
 
     def _mean(self, values: list[float]) -> float:
         return float(np.dot(self._problem.weights.tolist(), values))

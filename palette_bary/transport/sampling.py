@@ -6,14 +6,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from torch import Tensor
 
 from palette_bary.errors import UsageError
 from palette_bary.transport.ordering import thin
-
-Sampler = Callable[[int, np.random.Generator], ArrayLike]
-"""Given a count and a generator, returns that many fresh points as (count, D)."""
+from palette_bary.transport.points import Kind, Points, Sampler, checked_points
 
 SMALLEST_POOL, LARGEST_POOL = 1 << 13, 1 << 18
 CELL = 32
@@ -44,13 +42,8 @@ def evenly_weighted(points: Tensor, mass: float = 1.0) -> Batch:
     return Batch(points, torch.full_like(points[:, 0], mass / points.shape[2]))
 
 
-def checked_points(values: ArrayLike) -> NDArray[np.float32]:
-    points = np.asarray(values, dtype=np.float32)
-    if points.ndim != 2 or not points.size:
-        raise UsageError(f"a point cloud must have the shape (count, D), not {points.shape}")
-    if not np.isfinite(points).all():
-        raise UsageError("a point cloud must not hold NaN or infinity")
-    return points
+def on_host(values: Points) -> NDArray[np.float32]:
+    return checked_points(values).cpu().numpy()
 
 
 class Source(Protocol):
@@ -123,19 +116,21 @@ class FreshSamples:
 class Distributions:
     """The caller's clouds or samplers, with their means (N, D, 1) and covariances (N, D, D)."""
 
-    def __init__(self, inputs: Sequence[ArrayLike | Sampler], rng: np.random.Generator) -> None:
+    def __init__(self, inputs: Sequence[Points | Sampler], rng: np.random.Generator) -> None:
         self.rng = rng
-        self.inputs = [item if callable(item) else checked_points(item) for item in inputs]
-        means, covariances = [], []
-        for item in self.inputs:
-            cloud = checked_points(item(LARGEST_POOL, rng)) if callable(item) else item
-            points = torch.tensor(cloud).T.double().contiguous()
+        self.inputs = [item if callable(item) else on_host(item) for item in inputs]
+        means, covariances, kinds = [], [], []
+        for item in inputs:
+            cloud = item(LARGEST_POOL, rng) if callable(item) else item
+            kinds.append(Kind.of(cloud))
+            points = checked_points(cloud).cpu().T.double().contiguous()
             means.append(points.mean(1, keepdim=True))
             points -= means[-1]
-            covariances.append(points @ points.T / len(cloud))
+            covariances.append(points @ points.T / points.shape[1])
         if len(dimensions := {len(mean) for mean in means}) > 1:
             raise UsageError(f"the clouds must have one dimension, not {sorted(dimensions)}")
         self.means, self.covariances = torch.stack(means), torch.stack(covariances)
+        self.kind = kinds[0]
 
     def source(self, unit: float, batch: int, device: torch.device) -> Source:
         """Batches of the centered points, in multiples of `unit`."""
@@ -148,7 +143,7 @@ class Distributions:
         def fresh(count: int) -> Tensor:
             return scaled(
                 [
-                    checked_points(item(count, self.rng))
+                    on_host(item(count, self.rng))
                     if callable(item)
                     else self.rng.choice(item, count)
                     for item in self.inputs

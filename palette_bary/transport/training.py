@@ -1,4 +1,4 @@
-"""The training loop that both methods share, and the solver's entry points."""
+"""The training loop that all methods share, and the solver's entry points."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,22 +6,24 @@ from itertools import pairwise, starmap
 from typing import Protocol
 
 import torch
-from numpy.typing import ArrayLike
 
 from palette_bary.errors import DivergenceError
 from palette_bary.transport.default_method import DefaultTrainer
-from palette_bary.transport.devices import resolve
+from palette_bary.transport.devices import one_thread, resolve, threads_for
 from palette_bary.transport.maps import Pair
 from palette_bary.transport.paper_method import PaperTrainer
+from palette_bary.transport.points import Kind, Points, Sampler
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.result import Barycenter
-from palette_bary.transport.sampling import Sampler
-from palette_bary.transport.settings import PaperMethod, Solver
+from palette_bary.transport.ridge_method import RidgeTrainer
+from palette_bary.transport.settings import PaperMethod, SharpMethod, Solver
+from palette_bary.transport.sharp_method import SharpTrainer
 from palette_bary.transport.verdict import CloudFit, judge
 
 OnStep = Callable[[float], None]
 """Told after each step what share of the training is done."""
 
+FEW_DIMENSIONS = 8  # Up to here, Hessians and whole Gauss-Newton matrices are cheap.
 # With a tolerance, this share of the steps is a run of its own, after which the fit is measured.
 FIRST_RUN = 0.45
 # Any faster, a later run is chaotic, and rounding picks one of many good maps. But a cloud's map
@@ -42,7 +44,7 @@ class Trainer(Protocol):
 
 
 def barycenter(
-    clouds: Sequence[ArrayLike | Sampler],
+    clouds: Sequence[Points | Sampler],
     weights: Sequence[float] | None = None,
     solver: Solver | None = None,
     on_step: OnStep | None = None,
@@ -50,19 +52,18 @@ def barycenter(
     """Fit the Q that minimizes sum_n a_n W2^2(P_n, Q), with the optimal map from each P_n.
 
     Args:
-        clouds: Each is an array (count, D), or a function `(count, rng) -> (count, D)`.
+        clouds: Each is an array or a tensor (count, D), or a function `(count, rng) -> (count, D)`.
         weights: The a_n, which are normalized. A cloud with weight 0 gets a map but no vote.
 
     Raises:
         DivergenceError: If training broke down.
     """
-    solver = solver or Solver()
-    return train(Problem(clouds, weights, None, solver, resolve(solver.device)), solver, on_step)
+    return solve(clouds, weights, None, solver or Solver(), on_step)
 
 
 def transport_to(
-    clouds: Sequence[ArrayLike | Sampler],
-    target: ArrayLike | Sampler,
+    clouds: Sequence[Points | Sampler],
+    target: Points | Sampler,
     solver: Solver | None = None,
     on_step: OnStep | None = None,
 ) -> Barycenter:
@@ -73,13 +74,32 @@ def transport_to(
     Raises:
         DivergenceError: If training broke down for every cloud.
     """
-    solver = solver or Solver()
-    return train(Problem(clouds, None, target, solver, resolve(solver.device)), solver, on_step)
+    return solve(clouds, None, target, solver or Solver(), on_step)
+
+
+def solve(
+    clouds: Sequence[Points | Sampler],
+    weights: Sequence[float] | None,
+    target: Points | Sampler | None,
+    solver: Solver,
+    on_step: OnStep | None,
+) -> Barycenter:
+    name, own = solver.device, Kind.of(next(iter(clouds), None)).device
+    if name == "auto" and own and own.type == "cuda":
+        name = str(own)
+    with one_thread():
+        problem = Problem(clouds, weights, target, solver, resolve(name))
+    with threads_for(problem.dimension):
+        return train(problem, solver, on_step)
 
 
 def new_trainer(problem: Problem, solver: Solver) -> Trainer:
     if isinstance(solver.method, PaperMethod):
         return PaperTrainer(problem, solver.method)
+    if isinstance(solver.method, SharpMethod):
+        return SharpTrainer(problem, solver.method)
+    if problem.dimension > FEW_DIMENSIONS:
+        return RidgeTrainer(problem, solver.method)
     return DefaultTrainer(problem, solver.method, will_train=solver.steps > 0)
 
 

@@ -6,11 +6,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from palette_bary import Anchor, DefaultMethod, PaperMethod, Solver
-from palette_bary.transport import conjugate, default_method, devices
+from palette_bary import Anchor, PaperMethod, SharpMethod, Solver
+from palette_bary.transport import conjugate, default_method, devices, secant
 from palette_bary.transport.dense_icnn import DensePotentials
 from palette_bary.transport.icnn import Potentials
 from palette_bary.transport.problem import Problem
+from palette_bary.transport.ridges import RidgePotentials
 from palette_bary.transport.sampling import Batch
 from palette_bary.transport.training import new_trainer
 
@@ -115,13 +116,54 @@ def test_newtons_method_inverts_the_gradient(seed, dimension):
     torch.testing.assert_close(found, answer, atol=0.02, rtol=0)
 
 
+@pytest.mark.parametrize("distance", [100, 1e4, 1e7])
+def test_newtons_method_reaches_far_points(distance):
+    potentials, answer = random_potentials(0, 3), distance * noise(3, 2, 3, 500)
+    found = conjugate.solve(potentials, potentials.gradient(answer), torch.zeros_like(answer))
+    torch.testing.assert_close(found, answer, atol=0.01 * distance, rtol=0)
+
+
+def random_ridges(seed, dimension):
+    matrix = noise(seed, 2, dimension, dimension).double() / dimension**0.5
+    floor = FLOOR * torch.eye(dimension).double()
+    phi = RidgePotentials(floor, matrix + matrix.mT + 1, noise(seed + 1, 3 * dimension, dimension))
+    for number, profiles in enumerate((phi.ridges, phi.shell)):
+        profiles.bends = noise(seed + 2 + number, *profiles.bends.shape)
+    phi.refresh()
+    return phi
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 1000), st.integers(1, 12))
+def test_a_ridge_network_is_strongly_convex_for_any_parameters(seed, dimension):
+    phi, points = random_ridges(seed, dimension), 2 * noise(seed + 4, 2, dimension, 300)
+    gradient = phi.gradient(points.requires_grad_())
+    rows = [
+        torch.autograd.grad(row.sum(), points, retain_graph=True)[0] for row in gradient.unbind(1)
+    ]
+    hessians = torch.stack(rows, 1).permute(0, 3, 1, 2)
+    assert hessians.std(1).max() > 1e-4  # The units have not just been flattened.
+    torch.testing.assert_close(hessians, hessians.mT, atol=1e-3, rtol=0)
+    assert torch.linalg.eigvalsh(hessians).min() > FLOOR - 1e-3
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 1000), st.sampled_from([1, 1e4]))
+def test_the_secant_method_inverts_a_ridge_networks_gradient(seed, distance):
+    phi, answer = random_ridges(seed, 12), distance * noise(seed + 4, 2, 12, 100)
+    found, is_unsettled = secant.solve(phi, phi.gradient(answer), 1e-4)
+    assert not is_unsettled.any()
+    torch.testing.assert_close(found, answer, atol=0.005 * distance, rtol=0)
+
+
 @pytest.mark.parametrize("matching", [False, True])
 @pytest.mark.parametrize(
     ("dimension", "solver"),
     [
         (3, Solver(anchor=Anchor())),
-        (12, Solver(DefaultMethod())),
+        (12, Solver(anchor=Anchor())),
         (3, Solver(PaperMethod(pretraining_steps=1))),
+        (2, Solver(SharpMethod())),
     ],
 )
 def test_a_training_step_stays_on_its_device(dimension, solver, matching):
@@ -134,8 +176,12 @@ def test_a_training_step_stays_on_its_device(dimension, solver, matching):
         # Setting up may wait for the device.
         with mock.patch.object(default_method, "mismatches", return_value=[1.0, 1.0]):
             trainer = new_trainer(problem, solver)
-        for step in range(4):
-            trainer.step(step, step / 4, 1)
+        # So may the ridge network's search, to see which points have settled.
+        with mock.patch.object(
+            secant, "settle", lambda onward, x, last, *_: onward(x, last, 1)[:2]
+        ):
+            for step in range(4):
+                trainer.step(step, step / 4, 1)
         assert trainer.pair.backward(problem.source.even(64)).is_meta
 
 
