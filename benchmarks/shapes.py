@@ -15,7 +15,7 @@ from palette_bary import PaperMethod, SharpMethod, Solver, barycenter
 from palette_bary.transport.ordering import thin
 
 THICKNESS = 0.07
-POINTS, SUPPORT = 1 << 17, 2048
+POINTS, SCORED = 1 << 17, 4096
 POT = "pot-free-support"
 SOLVERS = {
     "sharp": Solver(SharpMethod()),
@@ -61,7 +61,7 @@ def objective(center: np.ndarray, fresh: list[np.ndarray]) -> float:
     """The mean of the exact squared distances from the shapes to a barycenter."""
     import ot
 
-    costs = [ot.dist(thin(cloud, 2 * SUPPORT), center) for cloud in fresh]
+    costs = [ot.dist(thin(cloud, SCORED), center) for cloud in fresh]
     return float(np.mean([ot.emd2([], [], cost, numItermax=10**8) for cost in costs]))
 
 
@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("--picture", type=Path, default="shapes.png")
     options = parser.parse_args()
     inputs, fresh = clouds(POINTS, seed=0), clouds(POINTS, seed=1)
-    few, rows = [thin(cloud, SUPPORT) for cloud in inputs], {"input": fresh}
+    few, rows = [thin(cloud, peers.SUPPORT) for cloud in inputs], {"input": fresh}
     print_row("shapes", "cost", "moved", "apart", "seconds", is_header=True)
     for row in options.rows:
         start = time.perf_counter()
