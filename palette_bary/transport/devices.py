@@ -1,4 +1,4 @@
-"""Chooses the device that a fit runs on, and the threads."""
+"""Chooses the device that a fit runs on, and sets torch's threads and modes."""
 
 import re
 import threading
@@ -67,6 +67,18 @@ def one_thread() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def plain_modes() -> Iterator[None]:
+    """No gradients, full precision and ordinary tensors, whatever the caller's own code runs in."""
+    with (
+        torch.inference_mode(False),
+        torch.no_grad(),
+        torch.autocast("cpu", enabled=False),
+        torch.autocast("cuda", enabled=False),
+    ):
+        yield
+
+
 def threads_for(dimension: int) -> AbstractContextManager[None]:
     """torch's threads wait for each other after every operation.
 
@@ -79,7 +91,7 @@ def side_by_side(function: Callable[[Tensor], Tensor], chunks: Sequence[Tensor])
     """On a CPU, as many chunks at once as torch has threads. None of those waits for another."""
     threads = min(torch.get_num_threads(), len(chunks)) if chunks[0].is_cpu else 1
     with one_thread(), ThreadPoolExecutor(threads) as pool:
-        return list((pool.map if threads > 1 else map)(torch.no_grad()(function), chunks))
+        return list((pool.map if threads > 1 else map)(plain_modes()(function), chunks))
 
 
 def clouds_at_once(device: torch.device, workers: int) -> int:

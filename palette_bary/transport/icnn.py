@@ -45,7 +45,7 @@ def whitener(hessian: Tensor) -> Tensor:
     Elimination across the whole batch at once, which for small D is many times faster than LAPACK.
     """
     dimension = hessian.shape[1]
-    identity = torch.eye(dimension, device=hessian.device)[..., None].expand_as(hessian)
+    identity = hessian.new_ones(dimension).diag()[..., None].expand_as(hessian)
     rest, rows = torch.cat([hessian, identity], 2), []
     for pivot in range(dimension):
         row = rest[:, 0] * rest[:, 0, pivot, None].clamp_min(1e-4).rsqrt()
@@ -69,7 +69,7 @@ class Potentials:
     def __init__(self, root: Tensor, floor: float, groups: int, units: int) -> None:
         count, dimension, _ = root.shape
         self.root, self.floor, self.groups, self.units = root, floor, groups, units
-        self.identity = torch.eye(dimension, device=root.device)
+        self.identity = root.new_ones(dimension).diag()
         self.sizes = [groups * units * (dimension + 1), groups, dimension**2, dimension]
         self.parameters = root.new_zeros(count, sum(self.sizes))
 

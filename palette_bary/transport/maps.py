@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from palette_bary.errors import DivergenceError, UsageError
-from palette_bary.transport.devices import side_by_side, threads_for
+from palette_bary.transport.devices import one_thread, side_by_side
 from palette_bary.transport.points import Points, checked_points, is_finite
 
 CPU_CHUNK, GPU_CHUNK = 1 << 13, 1 << 17  # A CPU wants to stay in cache.
@@ -58,13 +58,13 @@ class CloudMaps:
             scaled = (chunk.T[None].contiguous() - old_mean) / self.unit
             return (function(scaled) * self.unit + new_mean)[0].T
 
-        with threads_for(dimension):
+        with one_thread():
             cloud = checked_points(points).to(old_mean.device)
         if cloud.shape[1] != dimension:
             raise UsageError(f"points must have {dimension} columns, not {cloud.shape[1]}")
         size = (CPU_CHUNK if cloud.is_cpu else GPU_CHUNK) // math.ceil(dimension / CHUNK_DIMENSIONS)
         chunks = side_by_side(mapped, cloud.split(size))
-        with threads_for(dimension):
+        with one_thread():
             result = torch.cat(chunks).contiguous()
             if not is_finite(result):
                 raise DivergenceError("no place was found for some points; they may be too far out")

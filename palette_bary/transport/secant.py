@@ -38,6 +38,7 @@ def search_from(phi: RidgePotentials, x: Tensor, w: Tensor) -> Search:
 
 
 def advance(phi: RidgePotentials, x: Tensor, last: Search) -> Search:
+    """Try the step. If it overshoots, go back and end it where its slope should be 0."""
     new = search_from(phi, x, last.best + last.step)
     fall_before, fall_after = dot(last.residual, last.step), dot(new.residual, last.step)
     curvature = (fall_before - fall_after).clamp_min(1e-20)
@@ -45,9 +46,8 @@ def advance(phi: RidgePotentials, x: Tensor, last: Search) -> Search:
     across = new.plain_step - left * (last.plain_step - new.plain_step)
     along = left - dot(last.residual - new.residual, across) / curvature
     # Rounding can hide the curvature of a tiny step.
-    step = torch.where(
-        curvature > 1e-3 * fall_before.abs() + 1e-12, across + along * last.step, new.plain_step
-    )
+    is_curved = curvature > 1e-3 * fall_before.abs() + 1e-12
+    step = torch.where(is_curved, across + along * last.step, new.plain_step)
     failed = fall_after < -OVERSHOOT * fall_before
     again = last._replace(step=last.step * fall_before / curvature)
     onward = new._replace(step=step)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 MOST_STEPS = 1000
-NEAR = 20.0
+NEAR = 20.0  # In multiples of the center's spread.
 
 
 class Search(Protocol):

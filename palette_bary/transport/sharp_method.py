@@ -90,13 +90,14 @@ class SharpTrainer:
         return SharpPair(self.psi, self.psi.conjugate(self.problem.source.even(self.method.units)))
 
     def only(self, clouds: list[int]) -> "SharpTrainer":
+        """For a target, whose sites don't move."""
         part = copy(self)
         part.problem, part.psi = self.problem.only(clouds), self.psi.only(clouds)
         part.spreads, part.momentum = self.spreads[clouds], self.momentum[clouds]
         return part
 
     def step(self, step: int, progress: float, pace: float) -> None:
-        """A site that draws more than its share of a cloud is raised, as by Sinkhorn's method."""
+        """A site that draws more than its share of a cloud gets a higher offset, as by Sinkhorn."""
         units, psi = self.method.units, self.psi
         blur = FIRST_BLUR * (self.method.blur / FIRST_BLUR) ** min(1, progress / SHARPENING)
         torch.mul(self.spreads, blur**2, out=psi.softness)

@@ -5,11 +5,9 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise, starmap
 from typing import Protocol
 
-import torch
-
 from palette_bary.errors import DivergenceError
 from palette_bary.transport.default_method import DefaultTrainer
-from palette_bary.transport.devices import one_thread, resolve, threads_for
+from palette_bary.transport.devices import one_thread, plain_modes, resolve, threads_for
 from palette_bary.transport.maps import Pair
 from palette_bary.transport.paper_method import PaperTrainer
 from palette_bary.transport.points import Kind, Points, Sampler
@@ -77,6 +75,7 @@ def transport_to(
     return solve(clouds, None, target, solver or Solver(), on_step)
 
 
+@plain_modes()
 def solve(
     clouds: Sequence[Points | Sampler],
     weights: Sequence[float] | None,
@@ -128,7 +127,6 @@ def goes_on(fit: CloudFit, before: CloudFit | None, tolerance: float) -> bool:
     return fit.mismatch > tolerance**2 and gain > tolerance
 
 
-@torch.no_grad()
 def train(problem: Problem, solver: Solver, on_step: OnStep | None) -> Barycenter:
     trainer, clouds = new_trainer(problem, solver), list(range(problem.count))
     latest: dict[int, CloudFit] = {}

@@ -1,3 +1,4 @@
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -203,6 +204,37 @@ def test_tensors_give_tensors_of_their_own_kind(dtype, device):
     ):
         assert isinstance(array, np.ndarray) and not tensor.requires_grad
         torch.testing.assert_close(tensor, torch.tensor(array, dtype=dtype, device=device))
+
+
+@contextmanager
+def doubles_by_default():
+    torch.set_default_dtype(torch.float64)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.parametrize(
+    "mode", [torch.inference_mode, partial(torch.autocast, "cpu"), doubles_by_default]
+)
+@pytest.mark.parametrize(
+    ("dimension", "method"),
+    [
+        (2, DefaultMethod()),
+        (12, DefaultMethod()),
+        (2, SharpMethod(units=64)),
+        (2, PaperMethod(pretraining_steps=60)),
+    ],
+)
+def test_the_callers_torch_modes_change_nothing(dimension, method, mode):
+    def moved():
+        blob, square = (torch.tensor(own[:2000]) for own in two_clouds(dimension))
+        return barycenter([blob, square], solver=Solver(method, 3, 64)).to_barycenter(0, blob)
+
+    with mode():
+        within = moved()
+    torch.testing.assert_close(within, moved(), atol=0.01, rtol=0)
 
 
 def test_a_sampler_and_a_target_may_be_tensors():
