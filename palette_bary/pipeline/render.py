@@ -13,7 +13,7 @@ from palette_bary.color.lut import Lut, grid
 from palette_bary.color.palette import Palette, fewer
 from palette_bary.color.slopes import slopes_at
 from palette_bary.color.spaces import ColorSpace
-from palette_bary.errors import FileError
+from palette_bary.errors import DivergenceError, FileError
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.recoloring import Recoloring, recolor
 from palette_bary.files.luts import cube, hald
@@ -64,7 +64,7 @@ def render(order: Order, treatment: Treatment, settings: Settings) -> Outcome:
         return Outcome(number, error, converged=treatment.fit.converged)
     try:
         return rendered(order, treatment, settings)
-    except FileError as problem:
+    except (FileError, DivergenceError) as problem:
         return Outcome(number, str(problem))
 
 

@@ -1,4 +1,5 @@
 import os
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from palette_bary import (
     match,
     match_arrays,
 )
+from palette_bary.transport import maps
 from tests.helpers import FAST, cli, contents, graded_set, load, photo, rms, save, to_bytes
 
 
@@ -116,3 +118,12 @@ def test_what_each_release_wrote_still_opens():
             rms(load(match(source, folder / "look.png", overwrite=True).files[0].output), expected)
             < 8
         )
+
+
+def test_an_image_whose_colors_do_not_settle_fails_alone(trio, monkeypatch):
+    verdicts = chain([False], repeat(True))
+    monkeypatch.setattr(maps, "is_finite", lambda _: next(verdicts))
+    report = match(trio[:2], trio[2], **FAST)
+    (failure,) = report.failures
+    assert "no place was found" in failure.error
+    assert len(list(Path("recolored").glob("*.png"))) == 1
