@@ -68,7 +68,7 @@ def solve(row: str, samplers: list[Callable], seed: int, steps: int) -> list[Cal
 def usual_steps(table: str, row: str, dimension: int) -> int:
     if row == "paper-method":
         return 10_000
-    if "identity" not in TABLES[table][2]:
+    if TABLES[table][2] != LINEAR_ROWS:
         return 1500
     return 1000 if dimension <= 16 else 500
 

@@ -153,11 +153,7 @@ class DefaultTrainer:
             self.phi, inputs.points, guessed, self.method.newton_steps
         )
         pushed = Batch(refined, inputs.masses)
-
-        without_anchors = Batch(pushed.points[..., : drawn.size], drawn.masses)
-        center = self.problem.center(without_anchors, step, self.phi.gradient)
-        if anchors:
-            center = center.joined(anchors.in_center)
+        center = self.problem.center(pushed, anchors, step, self.phi.gradient)
 
         probe = self._probe(inputs.points, guessed)
         self._descend_cycle(inputs, Batch(cycled, inputs.masses), probe, rate)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -23,6 +23,29 @@ class Pair(Protocol):
     def forward(self, x: Tensor) -> Tensor: ...
     def backward(self, y: Tensor) -> Tensor: ...
     def only(self, clouds: list[int], device: torch.device | None = None) -> "Pair": ...
+
+
+class ConvexFunctions(Protocol):
+    """N convex functions."""
+
+    def gradient(self, points: Tensor) -> Tensor: ...
+    def only(self, clouds: list[int], device: torch.device | None = None) -> "ConvexFunctions": ...
+
+
+class GradientPair(NamedTuple):
+    """Each way is the gradient of a network of its own."""
+
+    psi: ConvexFunctions
+    phi: ConvexFunctions
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.psi.gradient(x)
+
+    def backward(self, y: Tensor) -> Tensor:
+        return self.phi.gradient(y)
+
+    def only(self, clouds: list[int], device: torch.device | None = None) -> "GradientPair":
+        return GradientPair(self.psi.only(clouds, device), self.phi.only(clouds, device))
 
 
 @dataclass(frozen=True, eq=False)

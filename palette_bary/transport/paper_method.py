@@ -1,32 +1,18 @@
 """The objective and the optimizer of Korotin et al. 2021, as its authors ran them."""
 
 from copy import copy
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from palette_bary.transport.dense_icnn import DensePotentials
+from palette_bary.transport.maps import GradientPair
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import Batch, evenly_weighted
 from palette_bary.transport.settings import PaperMethod
 
 PRETRAINING_SPREAD = 3.0
-
-
-class DensePair(NamedTuple):
-    psi: DensePotentials
-    phi: DensePotentials
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.psi.gradient(x)
-
-    def backward(self, y: Tensor) -> Tensor:
-        return self.phi.gradient(y)
-
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "DensePair":
-        return DensePair(self.psi.only(clouds, device), self.phi.only(clouds, device))
 
 
 class PaperTrainer:
@@ -37,13 +23,13 @@ class PaperTrainer:
         self.optimizer = self._optimizer()
 
     @property
-    def pair(self) -> DensePair:
-        return DensePair(self.psi, self.phi)
+    def pair(self) -> GradientPair:
+        return GradientPair(self.psi, self.phi)
 
     def only(self, clouds: list[int]) -> "PaperTrainer":
         part = copy(self)
         part.problem = self.problem.only(clouds)
-        part.psi, part.phi = self.pair.only(clouds)
+        part.psi, part.phi = self.psi.only(clouds), self.phi.only(clouds)
         part.optimizer = part._optimizer()
         return part
 

@@ -103,14 +103,25 @@ class Problem:
         masses = pushed.masses[owners, slots]
         return Batch(pushed.points[owners, :, slots].T[None], masses[None] / masses.sum())
 
-    def center(self, pushed: Batch, step: int, backward: Callable[[Tensor], Tensor]) -> Batch:
-        """Where the clouds should go: the target, or the mix moved to its inverse maps' mean."""
+    def center(
+        self,
+        pushed: Batch,
+        anchors: Anchors | None,
+        step: int,
+        backward: Callable[[Tensor], Tensor],
+    ) -> Batch:
+        """Where the clouds should go: the target, or the mix moved to its inverse maps' mean.
+
+        Any anchors are at the end of `pushed`. They don't join the mix, but stay where they were.
+        """
         if self.target:
             points, masses = self.target.draw(step)
         else:
-            points, masses = self.mix(pushed, step)
+            without_anchors = Batch(*(part[..., : self.batch] for part in pushed))
+            points, masses = self.mix(without_anchors, step)
             points = self.mean(backward(points.expand(self.count, -1, -1)))
-        return Batch(points.expand(self.count, -1, -1), masses.expand(self.count, -1))
+        center = Batch(points.expand(self.count, -1, -1), masses.expand(self.count, -1))
+        return center.joined(anchors.in_center) if anchors else center
 
     def mean(self, values: Tensor) -> Tensor:
         """The weighted mean of (N, D, B) over the clouds, as (1, D, B)."""

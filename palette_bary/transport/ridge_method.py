@@ -69,11 +69,8 @@ class RidgeTrainer:
         inputs = drawn.joined(anchors.in_clouds) if anchors else drawn
         pushed, _ = secant.solve(phi, root.T @ inputs.points, TRAINING_PRECISION, TRAINING_STEPS)
 
-        without_anchors = Batch(root @ pushed[..., : drawn.size], drawn.masses)
-        center = self.problem.center(without_anchors, step, self.pair.backward)
-        if anchors:
-            center = center.joined(anchors.in_center)
-
+        unwhitened = Batch(root @ pushed, inputs.masses)
+        center = self.problem.center(unwhitened, anchors, step, self.pair.backward)
         center = Batch(whitener @ center.points, center.masses)
         # A long, slow end averages out the noise of so many parameters.
         rate = CAUTION * self.method.rate * pace**1.5

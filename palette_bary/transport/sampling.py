@@ -118,15 +118,17 @@ class Distributions:
 
     def __init__(self, inputs: Sequence[Points | Sampler], rng: np.random.Generator) -> None:
         self.rng = rng
-        self.inputs = [item if callable(item) else on_host(item) for item in inputs]
+        self.inputs: list[NDArray[np.float32] | Sampler] = []
         means, covariances, kinds = [], [], []
         for item in inputs:
-            cloud = item(LARGEST_POOL, rng) if callable(item) else item
-            kinds.append(Kind.of(cloud))
-            points = checked_points(cloud).cpu().T.double().contiguous()
+            given = item(LARGEST_POOL, rng) if callable(item) else item
+            cloud = on_host(given)
+            self.inputs.append(item if callable(item) else cloud)
+            kinds.append(Kind.of(given))
+            points = torch.from_numpy(cloud).T.double().contiguous()
             means.append(points.mean(1, keepdim=True))
             points -= means[-1]
-            covariances.append(points @ points.T / points.shape[1])
+            covariances.append(points @ points.T / len(cloud))
         if len(dimensions := {len(mean) for mean in means}) > 1:
             raise UsageError(f"the clouds must have one dimension, not {sorted(dimensions)}")
         self.means, self.covariances = torch.stack(means), torch.stack(covariances)

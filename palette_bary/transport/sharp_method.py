@@ -1,6 +1,6 @@
 """The method for clouds with gaps: each forward potential is one wide, sharp log-sum-exp.
 
-Its creases tear a cloud apart, which the default's maps, with their bounded slope, can't do.
+Its creases tear a cloud apart, where the default's smooth maps would smear it.
 """
 
 from copy import copy
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from palette_bary.transport import gaussian
 from palette_bary.transport.icnn import LN2, LOWEST_EXPONENT, with_ones
+from palette_bary.transport.maps import GradientPair
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import evenly_weighted
 from palette_bary.transport.settings import SharpMethod
@@ -50,20 +51,6 @@ class SoftMaxima(NamedTuple):
         return SoftMaxima(*(part[clouds].to(device) for part in self))
 
 
-class SharpPair(NamedTuple):
-    psi: SoftMaxima
-    phi: SoftMaxima
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.psi.gradient(x)
-
-    def backward(self, y: Tensor) -> Tensor:
-        return self.phi.gradient(y)
-
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "SharpPair":
-        return SharpPair(self.psi.only(clouds, device), self.phi.only(clouds, device))
-
-
 class SharpTrainer:
     """All clouds' potentials have the same slopes, which are *sites* in the center."""
 
@@ -86,8 +73,9 @@ class SharpTrainer:
         self.drawn = with_ones(sources.mT).mT
 
     @property
-    def pair(self) -> SharpPair:
-        return SharpPair(self.psi, self.psi.conjugate(self.problem.source.even(self.method.units)))
+    def pair(self) -> GradientPair:
+        phi = self.psi.conjugate(self.problem.source.even(self.method.units))
+        return GradientPair(self.psi, phi)
 
     def only(self, clouds: list[int]) -> "SharpTrainer":
         """For a target, whose sites don't move."""

@@ -94,12 +94,8 @@ def options_for(
     elif encoder.name == "libx265":
         options["x265-params"] = ":".join(["log-level=none", *side_data.x265_hdr_parameters(first)])
     elif encoder.name == "prores_ks":
-        tag = (
-            stream.codec_context.codec_tag
-            if stream.codec_context.codec_tag in PRORES_PROFILES
-            else "apch"
-        )
-        options["profile"] = str(PRORES_PROFILES.index(tag))
+        tag = stream.codec_context.codec_tag
+        options["profile"] = str(PRORES_PROFILES.index(tag if tag in PRORES_PROFILES else "apch"))
     elif encoder.name == "ffv1" and (first.width % 4 or first.height % 4):
         options["level"] = "1"  # The slices of level 3 would leave out the last of the chroma.
     elif encoder.name == "dnxhd":

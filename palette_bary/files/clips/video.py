@@ -133,9 +133,8 @@ def keyframe_times(source: InputContainer, stream: VideoStream) -> list[int]:
 
 
 def at_times(source: InputContainer, stream: VideoStream, times: list[int]) -> Iterator[VideoFrame]:
-    stream.codec_context.thread_type = (
-        "SLICE"  # Threads for whole frames would decode ahead in vain.
-    )
+    # Threads for whole frames would decode ahead in vain.
+    stream.codec_context.thread_type = "SLICE"
     frame = next(frames_of(source, stream))
     yield frame
     for last, time in pairwise(times):
