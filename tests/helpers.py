@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 from functools import cache
@@ -26,8 +27,11 @@ from palette_bary.pipeline.workers import fit_settings_from
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "palette_bary"]
 FAST = {"effort": "fast", "device": "cpu"}
+FAST_EXACT = {**FAST, "natural": False}
+RELEASED = os.environ.get("PALETTE_BARY_RELEASED")
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals, modes or limits")
+released = pytest.mark.skipif(not RELEASED, reason="PALETTE_BARY_RELEASED names no folder")
 
 
 def needs(program):

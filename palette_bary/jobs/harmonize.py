@@ -126,12 +126,12 @@ def require_links(harmony: Harmony, groups: Sequence[Group], still: set[int]) ->
     if still and not still & harmony.fits.keys():
         names = listed([groups[number].name for number in sorted(still)])
         raise UsageError(
-            f"no image shows the same things as {names}; `match --natural` gives them its colors, "
-            "and `average --natural` their own"
+            f"no image shows the same things as {names}; `match` gives them its colors, "
+            "and `average` their own"
         )
     if not harmony.fits:
         raise UsageError(
-            "no two images show the same things; `average --natural` gives unlike images one look"
+            "no two images show the same things; `average` gives unlike images one look"
         )
 
 

@@ -228,9 +228,10 @@ class MatchArrayOptions(FitOptions, total=False):
     natural: Annotated[
         bool,
         Option(
-            False,
+            True,
             "Look",
-            "Share the colors but not their amounts, so that subjects still look like themselves.",
+            "Share one look and keep subjects like themselves, or make the palettes equal.",
+            flags="--natural/--exact",
         ),
     ]
 

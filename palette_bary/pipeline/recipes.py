@@ -20,11 +20,13 @@ INCIDENTAL = {
     "apply_mask", "sample_mask", "videos", "weights",
 }  # fmt: skip
 ONLY_FOR = {"quality": "image", "strip_metadata": "image", "lut_size": "LUT"}
-DEFAULTS = {name: option.default for name, _, option in declared(Settings)}
+# What a log means by leaving an option out. Released logs fix this, whatever the defaults become.
+UNWRITTEN = {name: option.default for name, _, option in declared(Settings)} | {"natural": False}
+WITH_A_MODE = ("average", "match")
 
 
 class Recipes:
-    """Files count by their content, and options only where they differ from the default."""
+    """Files count by their content, and options only where they differ from UNWRITTEN."""
 
     def __init__(
         self,
@@ -40,8 +42,10 @@ class Recipes:
         self.options = {
             name: sorted(set(value)) if isinstance(value, tuple) else value
             for name, value in settings.items()
-            if name not in INCIDENTAL and value != DEFAULTS[name]
+            if name not in INCIDENTAL and value != UNWRITTEN[name]
         }
+        if command not in WITH_A_MODE:
+            self.options.pop("natural", None)
         self.shared: Recipe = {"the command": command}
         if depends_on != "itself":
             voters = [(self.content_of(group), group.weight) for group in groups if group.weight]
@@ -82,8 +86,11 @@ def changes(old: Recipe, new: Recipe) -> list[str]:
 
     found = []
     for name in dict.fromkeys([*old, *new]):
-        before, after = (recipe.get(name, DEFAULTS.get(name)) for recipe in (old, new))
-        if before != after and name in DEFAULTS:
+        before, after = (recipe.get(name, UNWRITTEN.get(name)) for recipe in (old, new))
+        if before != after and name == "natural":
+            was, now = ("--natural" if own else "--exact" for own in (before, after))
+            found.append(f"it was made with {was}, and this run is {now}")
+        elif before != after and name in UNWRITTEN:
             flag = "--" + name.replace("_", "-")
             found.append(f"{flag} was {spelled(before)} and is now {spelled(after)}")
         elif before != after:

@@ -3,7 +3,7 @@ import pytest
 from skimage.color import rgb2lab
 
 from palette_bary import average, average_arrays, deflicker_arrays, match_arrays
-from tests.helpers import FAST, graded_set, photo, rms, save_all
+from tests.helpers import FAST, FAST_EXACT, graded_set, photo, rms, save_all
 
 
 @pytest.mark.parametrize(("end", "level"), [("white", 244), ("black", 6)])
@@ -40,7 +40,7 @@ def test_a_tinted_ground_prompts_the_option():
 
 @pytest.mark.parametrize(("only", "kept", "moved"), [("color", [0], [2]), ("tone", [1, 2], [0])])
 def test_only_color_or_only_tone(only, kept, moved):
-    result = average_arrays([photo("chelsea"), photo("rocket")], only=only, **FAST)[0]
+    result = average_arrays([photo("chelsea"), photo("rocket")], only=only, **FAST_EXACT)[0]
     change = np.abs(rgb2lab(result) - rgb2lab(photo("chelsea"))).mean((0, 1))
     assert change[kept].max() < 0.5 and change[moved].min() > 4
 

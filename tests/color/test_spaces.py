@@ -119,13 +119,15 @@ def test_hidden_pixels_do_not_count_and_faint_ones_count_less():
     bordered = np.pad(opaque, ((9, 9), (9, 9), (0, 0)))
     bordered[:9, :, 1] = 255
     plain, framed = (
-        average_arrays([image, photo("rocket")], effort="fast", device="cpu")[0]
+        average_arrays([image, photo("rocket")], effort="fast", device="cpu", natural=False)[0]
         for image in (photo(), bordered)
     )
     assert rms(framed[9:-9, 9:-9, :3], plain) < 1
     faint = np.vstack([opaque, opaque[..., [2, 1, 0, 3]] // np.uint8([1, 1, 1, 3])])
     result = load(
-        match(save(photo("chelsea"), "a.png"), save(faint, "to.png"), effort="fast").files[0].output
+        match(save(photo("chelsea"), "a.png"), save(faint, "to.png"), effort="fast", natural=False)
+        .files[0]
+        .output
     )
     np.testing.assert_allclose(
         result.mean((0, 1)),

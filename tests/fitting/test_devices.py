@@ -40,7 +40,7 @@ def card(monkeypatch):
 )
 def test_a_full_card_does_not_stop_a_match(trio, card, room, fits, words):
     card.room = room
-    report = match(trio, save(photo("rocket"), "to.png"), effort="fast", jobs=1)
+    report = match(trio, save(photo("rocket"), "to.png"), effort="fast", jobs=1, natural=False)
     assert card.fits == fits and card.resolved == 1 and report.device == "cuda:0"
     assert all(file.status == "written" and words in file.warnings[0] for file in report.files)
 

@@ -26,7 +26,10 @@ def worst(results, truths):
 def test_framings_keep_their_subjects_and_lose_their_casts():
     truths = framings()
     shots = with_casts(truths)
-    assert worst(average_arrays(shots, **FAST), truths) > 15 and worst(shots, truths) > 9
+    assert (
+        worst(average_arrays(shots, natural=False, **FAST), truths) > 15
+        and worst(shots, truths) > 9
+    )
     assert worst(average_arrays(shots, **NATURAL), truths) < 4
     assert worst(match_arrays(shots, truths[:1], **NATURAL), truths) < 6
 
@@ -69,7 +72,9 @@ def test_a_blown_sky_stays_white_in_a_frame_that_is_darkened():
 def test_saved_palettes_and_the_summary():
     truths = framings()
     paths = save_all(with_casts(truths))
-    assert "--natural" in (warning := average(paths, no_images=True, **FAST).warnings[0])
+    assert "--natural" in (
+        warning := average(paths, no_images=True, natural=False, **FAST).warnings[0]
+    )
     assert "1.png" in warning and "max-slope" not in warning
     report = average(paths, save_palette="look.png", **NATURAL)
     assert report.agreement.after < report.agreement.before / 4 and not report.warnings

@@ -7,7 +7,7 @@ from palette_bary import match, match_arrays
 from palette_bary.fitting.to_target import fit_to_targets
 from palette_bary.transport import training
 from palette_bary.transport.default_method import DefaultTrainer
-from tests.helpers import FAST, fit_settings, palette_of, photo, rms, save
+from tests.helpers import FAST, FAST_EXACT, fit_settings, palette_of, photo, rms, save
 
 
 def test_images_fitted_together_stay_independent(monkeypatch):
@@ -19,7 +19,9 @@ def test_images_fitted_together_stay_independent(monkeypatch):
 
     monkeypatch.setattr(training, "train", counting)
     first, second = (
-        match_arrays([photo(other), photo("rocket")], [photo()], jobs=1, device="cpu")[1]
+        match_arrays(
+            [photo(other), photo("rocket")], [photo()], jobs=1, device="cpu", natural=False
+        )[1]
         for other in ("astronaut", "chelsea")
     )
     assert sizes == [2, 2] and rms(first, second) < 0.3
@@ -43,7 +45,9 @@ def test_work_follows_an_images_size_and_how_hard_it_is(monkeypatch):
     monkeypatch.setattr(training, "train", counting)
     target, hard = palette_of(photo() // 2), palette_of(photo("astronaut"))
     easy, large = palette_of(photo() // 2 + 9), replace(hard, pixels=12e6)
-    fits = fit_to_targets([(own, target) for own in (easy, hard, large)], fit_settings())
+    fits = fit_to_targets(
+        [(own, target) for own in (easy, hard, large)], fit_settings(natural=False)
+    )
     (easy_steps, hard_steps), (large_steps,) = steps
     assert 2 * easy_steps < hard_steps < large_steps
     assert [fit.color_map.lut_size for fit in fits] == [33, 33, 65]
@@ -58,7 +62,7 @@ def test_a_fit_that_breaks_down_fails_alone_in_its_batch(trio, monkeypatch):
         step(trainer, number, *arguments)
 
     monkeypatch.setattr(DefaultTrainer, "step", spoiled)
-    report = match(trio, save(photo("rocket"), "to.png"), jobs=1, **FAST)
+    report = match(trio, save(photo("rocket"), "to.png"), jobs=1, **FAST_EXACT)
     assert [file.status for file in report.files] == ["failed", "written", "written"]
 
 

@@ -15,6 +15,7 @@ from palette_bary.fitting.settings import EFFORTS, Budget
 from palette_bary.fitting.to_barycenter import fit_jointly
 from tests.helpers import (
     FAST,
+    FAST_EXACT,
     contents,
     fit_settings,
     graded_set,
@@ -28,7 +29,7 @@ from tests.helpers import (
 
 
 def test_unlike_photos_agree_without_washing_out(trio):
-    report = average(trio)
+    report = average(trio, natural=False)
     result = score((load(file.input), load(file.output)) for file in report.files)
     assert result.disagreement < 0.6 and 0.96 < result.contrast < 1.03 and result.grain < 3
     assert report.converged and report.agreement.after < report.agreement.before / 8
@@ -49,7 +50,7 @@ def test_copies_come_back_unchanged(count):
 
 
 def test_weight_zero_recolors_without_voting(trio):
-    first, second = average(trio[1:], weights=[1, 0], **FAST).files
+    first, second = average(trio[1:], weights=[1, 0], **FAST_EXACT).files
     assert first.output.read_bytes() == first.input.read_bytes()
     np.testing.assert_allclose(
         load(second.output).mean((0, 1)), load(first.input).mean((0, 1)), atol=2
@@ -59,7 +60,7 @@ def test_weight_zero_recolors_without_voting(trio):
 def test_a_directorys_weight_is_shared_by_its_images(trio):
     rocket = save(photo("rocket"), "rocket.png")
     save(photo("immunohistochemistry"), trio[0])  # It has no crushed pixels, which count less.
-    result = average([rocket, "in"], weights=[1, 1], **FAST).files[0]
+    result = average([rocket, "in"], weights=[1, 1], **FAST_EXACT).files[0]
     means = [load(path).mean((0, 1)) for path in trio]
     np.testing.assert_allclose(
         load(result.output).mean((0, 1)),
@@ -87,7 +88,9 @@ def test_order_and_repetition_give_the_same_bytes(trio):
 @pytest.mark.parametrize("limit", [2, 4])
 def test_the_lut_follows_the_map_and_keeps_the_slope_limit(limit):
     palettes = [palette_of(image) for image in (photo() // 6, photo("astronaut"))]
-    fits, _ = fit_jointly(palettes, [1, 1], EFFORTS["normal"].joint, fit_settings(max_slope=limit))
+    fits, _ = fit_jointly(
+        palettes, [1, 1], EFFORTS["normal"].joint, fit_settings(max_slope=limit, natural=False)
+    )
     fitted = fits[0].color_map
     lut, colors = bake(fitted, Look(), SRGB), palettes[0].colors
     assert (
@@ -102,7 +105,9 @@ def test_the_lut_follows_the_map_and_keeps_the_slope_limit(limit):
 
 
 def test_a_gray_set_stays_gray():
-    flat, stacked = average_arrays([photo()[..., 0], photo("chelsea")[..., [0, 0, 0]]], **FAST)
+    flat, stacked = average_arrays(
+        [photo()[..., 0], photo("chelsea")[..., [0, 0, 0]]], **FAST_EXACT
+    )
     assert flat.ndim == 2 and (stacked == stacked[..., :1]).all()
     np.testing.assert_allclose(
         np.quantile(flat, [0.3, 0.5, 0.8]), np.quantile(stacked, [0.3, 0.5, 0.8]), atol=4
@@ -113,7 +118,7 @@ def test_palettes_that_cannot_meet_stay_sane_and_are_reported():
     graphic = np.where(np.indices((40, 40, 3))[0] < 10, [250, 20, 20], [20, 20, 250]).astype(
         np.uint8
     )
-    report = average(save_all([graphic, photo()[..., 1], photo("astronaut")]), **FAST)
+    report = average(save_all([graphic, photo()[..., 1], photo("astronaut")]), **FAST_EXACT)
     assert "can't fully meet" in report.warnings[1] and "0.png" in report.warnings[1]
     assert not report.converged
     assert len(np.unique(load(report.files[0].output).reshape(-1, 3), axis=0)) == 2
@@ -163,7 +168,7 @@ def test_arrays_keep_their_type_shape_and_alpha():
         photo("rocket")[::-1],
     ]
     copies = [image.copy() for image in images]
-    results = average_arrays(images, **FAST)
+    results = average_arrays(images, **FAST_EXACT)
     assert [(result.dtype, result.shape) for result in results] == [
         (image.dtype, image.shape) for image in images
     ]

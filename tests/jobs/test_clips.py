@@ -5,7 +5,7 @@ import pytest
 
 from palette_bary import UsageError, apply, average, deflicker, harmonize, inspect, match
 from tests.clips import description, ffmpeg, frames_in, lut_file, make_clip, needs_ffmpeg, pan
-from tests.helpers import FAST, cli, load, photo, rms, save, to_bytes
+from tests.helpers import FAST, FAST_EXACT, cli, load, photo, rms, save, to_bytes
 
 pytestmark = needs_ffmpeg
 
@@ -49,7 +49,7 @@ def test_a_clip_is_sampled_across_its_length(keyframes):
     ramp = np.linspace(0, 150, 200, dtype=np.uint8)[:, None, None, None]
     frames = pan(1)[:, ::4, ::4] // 3 + ramp
     path = make_clip("fade.mp4", f"-c:v libx264 -crf 8 -g {keyframes}", frames)
-    (file,) = match(save(photo(), "a.png"), path, **FAST).files
+    (file,) = match(save(photo(), "a.png"), path, **FAST_EXACT).files
     np.testing.assert_allclose(load(file.output).mean((0, 1)), frames.mean((0, 1, 2)), atol=4)
 
 

@@ -121,7 +121,7 @@ def test_unrelated_photos_are_not_linked_even_by_a_logo():
         image[-60:, -60:] = photo("astronaut", 2)[20:80, 80:140]
     paths = save_all(images)
     result = cli("harmonize", "in")
-    assert result.exit_code == 2 and "average --natural" in result.stderr
+    assert result.exit_code == 2 and "`average`" in result.stderr
     with pytest.raises(UsageError, match="no image shows the same things as"):
         harmonize(paths[:2], to=paths[2])
     assert not Path("recolored").exists()

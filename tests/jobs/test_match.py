@@ -1,4 +1,4 @@
-import os
+import shutil
 from itertools import chain, repeat
 from pathlib import Path
 
@@ -14,12 +14,24 @@ from palette_bary import (
     match_arrays,
 )
 from palette_bary.transport import maps
-from tests.helpers import FAST, cli, contents, graded_set, load, photo, rms, save, to_bytes
+from tests.helpers import (
+    FAST,
+    RELEASED,
+    cli,
+    contents,
+    graded_set,
+    load,
+    photo,
+    released,
+    rms,
+    save,
+    to_bytes,
+)
 
 
 def test_a_saved_palette_reproduces_the_average(trio):
-    averaged = average(trio, save_palette="look.png")
-    matched = match(trio, "look.png", output="matched")
+    averaged = average(trio, save_palette="look.png", natural=False)
+    matched = match(trio, "look.png", output="matched", natural=False)
     assert Path("look.png").read_bytes()[24] == 16
     assert all(
         rms(load(a.output), load(b.output)) < 4
@@ -92,7 +104,9 @@ def test_twelve_bits_in_sixteen_are_matched_like_the_same_data_scaled_up(target_
         white = 2**own_target_bits - 1
         tifffile.imwrite("a.tif", np.rint(values * (2**bits - 1)).astype(np.uint16))
         tifffile.imwrite("to.tif", np.rint(photo() / 255 * white).astype(np.uint16))
-        reports.append(match("a.tif", "to.tif", lut="cube", smooth=False, overwrite=True))
+        reports.append(
+            match("a.tif", "to.tif", lut="cube", smooth=False, overwrite=True, natural=False)
+        )
         results.append(tifffile.imread("recolored/a.tif") / white * 255)
         applied = apply("recolored/a.tif.cube", "a.tif", output="again", overwrite=True).files[0]
         assert rms(tifffile.imread(applied.output) / white * 255, results[-1]) < 0.1
@@ -102,22 +116,29 @@ def test_twelve_bits_in_sixteen_are_matched_like_the_same_data_scaled_up(target_
         assert reports[0].files[0].moved == pytest.approx(reports[1].files[0].moved, rel=0.02)
 
 
-RELEASED = os.environ.get("PALETTE_BARY_RELEASED")
+@released
+def test_the_first_releases_palette_and_luts_still_open():
+    folder = Path(RELEASED, "0.1.0")
+    source, expected = folder / "photo.png", load(folder / "applied.png")
+    for lut, limit in (("photo.png.cube", 0.01), ("photo.png.hald.png", 1)):
+        file = apply(folder / lut, source, overwrite=True).files[0]
+        assert rms(load(file.output), expected) < limit
+    file = match(source, folder / "look.png", natural=False, overwrite=True).files[0]
+    assert rms(load(file.output), expected) < 8
 
 
-@pytest.mark.skipif(not RELEASED, reason="PALETTE_BARY_RELEASED names no folder of released files")
-def test_what_each_release_wrote_still_opens():
-    releases = sorted(Path(RELEASED).iterdir())
-    assert releases
-    for folder in releases:
-        source, expected = folder / "photo.png", load(folder / "applied.png")
-        for lut, limit in (("photo.png.cube", 0.01), ("photo.png.hald.png", 1)):
-            file = apply(folder / lut, source, overwrite=True).files[0]
-            assert rms(load(file.output), expected) < limit
-        assert (
-            rms(load(match(source, folder / "look.png", overwrite=True).files[0].output), expected)
-            < 8
-        )
+@released
+@pytest.mark.parametrize(("job", "natural"), [("natural-job", True), ("exact-job", False)])
+def test_a_released_half_done_job_resumes_only_in_its_own_mode(job, natural):
+    folder = Path(RELEASED, "61dc54f")
+    shutil.copytree(folder / job, "recolored", copy_function=shutil.copyfile)
+    Path("recolored").chmod(0o755)
+    inputs, look = [folder / "cat.png", folder / "cup.png"], folder / "look.png"
+    with pytest.raises(UsageError, match="made with --" + job.removesuffix("-job")):
+        match(inputs, look, natural=not natural, skip_existing=True)
+    report = match(inputs, look, natural=natural, skip_existing=True)
+    assert [file.status for file in report.files] == ["skipped", "written"]
+    assert not any("no record" in warning for warning in report.warnings)
 
 
 def test_an_image_whose_colors_do_not_settle_fails_alone(trio, monkeypatch):

@@ -7,7 +7,7 @@ from palette_bary import UsageError, average, average_arrays, match, match_array
 from palette_bary.fitting import voting
 from palette_bary.fitting.settings import EFFORTS
 from palette_bary.pipeline import center, pixels
-from tests.helpers import FAST, graded_set, load, photo, rms, save_all
+from tests.helpers import FAST, FAST_EXACT, graded_set, load, photo, rms, save_all
 
 
 def test_every_image_of_a_large_set_votes():
@@ -23,7 +23,7 @@ def small_set(count):
 def test_weights_count_in_a_large_set():
     images = [photo("rocket", 10), *small_set(13), photo("chelsea", 10)]
     weights = [0, *[1] * 13, 13]
-    results = average_arrays(images, weights=weights, **FAST)
+    results = average_arrays(images, weights=weights, **FAST_EXACT)
     expected = np.average([image.mean((0, 1)) for image in images], 0, weights)
     np.testing.assert_allclose([result.mean((0, 1)) for result in results], [expected] * 15, atol=3)
 
@@ -33,7 +33,7 @@ def test_a_large_set_keeps_its_color_whichever_images_come_first():
     chromas = []
     for gray_weight in (1.001, 0.999):
         images = [*(image[..., 1] for image in colored[:8]), *colored[8:]]
-        results = average_arrays(images, weights=[gray_weight] * 8 + [1] * 8, **FAST)
+        results = average_arrays(images, weights=[gray_weight] * 8 + [1] * 8, **FAST_EXACT)
         chromas.append(np.ptp(results[-1], axis=2).mean())
     half = np.ptp(colored[-1], axis=2).mean() / 2
     np.testing.assert_allclose(chromas, half, rtol=0.12)
@@ -48,7 +48,7 @@ def test_images_that_are_never_fitted_still_count():
         np.uint8(np.rint(gain * base + cast)) for gain, cast in zip(gains, casts, strict=True)
     ]
     with mock.patch.object(voting, "vote", wraps=voting.vote) as vote:
-        result = average_arrays(images, weights=weights.tolist(), **FAST)[0]
+        result = average_arrays(images, weights=weights.tolist(), **FAST_EXACT)[0]
     assert sum(len(call.args[0]) for call in vote.call_args_list) < EFFORTS["fast"].voters
     truth = np.average(images, 0, weights)
     np.testing.assert_allclose(result.mean((0, 1)), truth.mean((0, 1)), atol=0.7)
@@ -61,14 +61,14 @@ def test_reading_stops_once_the_palette_has_settled(casts, fewest, most, monkeyp
     base, rng = photo(shrink=20) // 2, np.random.default_rng(0)
     targets = [base + rng.integers(casts, size=3, dtype=np.uint8) for _ in range(300)]
     with mock.patch.object(pixels, "load", wraps=pixels.load) as load_image:
-        (result,) = match_arrays([base], targets, jobs=1, **FAST)
+        (result,) = match_arrays([base], targets, jobs=1, **FAST_EXACT)
     read = {call.args[0] for call in load_image.call_args_list}
     assert fewest <= len(read) <= most
     np.testing.assert_allclose(result.mean((0, 1)), np.mean(targets, (0, 1, 2)), atol=1.5)
 
 
 def test_a_large_gray_set_stays_gray():
-    results = average_arrays([image[..., 0] for image in small_set(14)], **FAST)
+    results = average_arrays([image[..., 0] for image in small_set(14)], **FAST_EXACT)
     assert all(result.ndim == 2 for result in results) and np.std(results, 0).mean() < 1
 
 

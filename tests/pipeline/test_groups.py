@@ -10,7 +10,7 @@ from palette_bary.pipeline.options import FitOptions
 from palette_bary.pipeline.plan import plan_arrays
 from palette_bary.pipeline.sample import sample_groups
 from palette_bary.pipeline.settings import settings_from
-from tests.helpers import FAST, graded_set, load, photo, rms, save_all
+from tests.helpers import FAST_EXACT, graded_set, load, photo, rms, save_all
 
 
 def halves(image):
@@ -34,11 +34,11 @@ def test_a_folder_is_one_cloud_with_one_map_and_one_lut():
 def test_folders_count_the_same_unless_weighted():
     save_all([photo("rocket")], "a"), save_all(halves(photo()) * 3, "b")
     for weights, share in ((None, 0.5), ([3, 1], 0.75)):
-        report = average(["a", "b"], by_folder=True, weights=weights, overwrite=True, **FAST)
+        report = average(["a", "b"], by_folder=True, weights=weights, overwrite=True, **FAST_EXACT)
         expected = share * photo("rocket").mean((0, 1)) + (1 - share) * photo().mean((0, 1))
         np.testing.assert_allclose(load(report.files[0].output).mean((0, 1)), expected, atol=2.5)
     with pytest.raises(UsageError, match="at least 2 folders"):
-        average("b", by_folder=True, output="one")
+        average("b", by_folder=True, output="one", natural=False)
 
 
 @pytest.mark.parametrize("paired", [False, True])

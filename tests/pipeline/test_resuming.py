@@ -112,6 +112,7 @@ def test_a_write_that_runs_out_of_room_leaves_no_partial_file(unbroken):
         ({"strip_metadata": True}, "--strip-metadata was off and is now on"),
         ({"strength": 0.5}, "--strength was 1.0 and is now 0.5"),
         ({"keep": ["white"]}, "--keep was not given and is now white"),
+        ({"natural": False}, "made with --natural, and this run is --exact"),
         ({"to": "in/chelsea.png"}, "a change in the target"),
         ({"apply_mask": "in/astronaut.png"}, "its mask"),
     ],
