@@ -3,43 +3,80 @@
 import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tifffile
-from tifffile import COMPRESSION
+from tifffile import COMPRESSION, PHOTOMETRIC
 
 from palette_bary.color.arrays import Pixels, from_unit, to_unit
 from palette_bary.color.palette import LUMA
 from palette_bary.errors import FileError
 from palette_bary.files.clips.clip import Rewrite, Size, excerpt_numbers, excerpt_size, scaled
-from palette_bary.files.images.picture import Metadata, Original, Picture, check_frame_count
-from palette_bary.files.images.reading import MOST_PIXELS, as_file_error
+from palette_bary.files.clips.stack_layout import (
+    Layout,
+    announces_more_planes,
+    bare_description,
+    layout_of,
+)
+from palette_bary.files.images.picture import Metadata, Original, Picture
+from palette_bary.files.images.reading import as_file_error
 from palette_bary.files.images.recoloring import Recoloring, recolor
-from palette_bary.files.images.tiff import pages, reading, writing
+from palette_bary.files.images.tiff import pages, reading, tags, writing
 from palette_bary.files.images.tiff.native import Native
 from palette_bary.files.images.tiff.pages import Page
 from palette_bary.files.metadata import exif
-from palette_bary.files.metadata.tiff_tags import STORAGE, Tag
+from palette_bary.files.metadata.tiff_tags import RESOLUTION, STORAGE, Tag
 
 DAMAGED = "the stack is damaged or truncated"
-ESSENTIAL_TAGS = (Tag.ICC_PROFILE, Tag.ORIENTATION)
+KEPT_WHEN_STRIPPED = (Tag.ICC_PROFILE, Tag.ORIENTATION)
 LARGEST_PLAIN_TIFF = 4_000_000_000
 
 
 def is_stack(path: Path) -> bool:
     """A file that can't be told is left to the reader of images, which says what is wrong."""
-    with suppress(FileError), as_file_error(DAMAGED), tifffile.TiffFile(path) as tiff:
+    with suppress(FileError), as_file_error(DAMAGED), opened(path) as tiff:
         first: list[Page] = list(tiff.pages[:2])
         is_plain = not any(page.is_reduced or page.is_mask or page.is_dng for page in first)
-        return is_plain and (len(first) == 2 or announced_pages(tiff) > 1)
+        return is_plain and (len(first) == 2 or announces_more_planes(tiff))
     return False
 
 
-def announced_pages(tiff: tifffile.TiffFile) -> int:
-    return int((tiff.imagej_metadata or {}).get("images", 1))
+def opened(path: Path) -> tifffile.TiffFile:
+    return tifffile.TiffFile(path, _multifile=False)  # OME may name other files.
+
+
+class OpenStack(NamedTuple):
+    tiff: tifffile.TiffFile
+    data: Any  # The file's bytes.
+    layout: Layout
+
+    @property
+    def size(self) -> Size:
+        return pages.size_of(self.tiff.pages.first)
+
+    def page(self, number: int) -> Page:
+        if not self.layout.is_unlisted:
+            return self.tiff.pages.get(number, aspage=True)
+        page = copy(self.tiff.pages.first)
+        page.dataoffsets = tuple(start + number * page.nbytes for start in page.dataoffsets)
+        return page
+
+    def picture(self, number: int) -> Picture:
+        first, page = self.tiff.pages.first, self.page(number)
+        traits = ("shape", "dtype", "bitspersample", "photometric")
+        if any(getattr(page, trait) != getattr(first, trait) for trait in traits):
+            raise FileError("its pages differ in size or kind; save each page as a file")
+        if page.photometric == PHOTOMETRIC.PALETTE or page.imagedepth > 1:
+            raise FileError("a stack of indexed pages or of volumes is not supported")
+        orientation = exif.with_orientation(None, int(first.tags.valueof(Tag.ORIENTATION, 1)))
+        metadata = Metadata(icc=first.tags.valueof(Tag.ICC_PROFILE), exif=orientation)
+        picture = Picture("tiff", [], metadata.space(), metadata, native=Native())
+        reading.read_pixels(picture, page, self.data, first, auxiliary=None)
+        return picture
 
 
 @dataclass(frozen=True)
@@ -48,84 +85,69 @@ class Stack:
     format = "tiff"
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[tifffile.TiffFile, Any]]:
-        """The file, and its bytes."""
+    def _opened(self) -> Iterator[OpenStack]:
+        """Whatever goes wrong within it is put down to the stack."""
         with (
             as_file_error(DAMAGED),
-            tifffile.TiffFile(self.path, _multifile=False) as tiff,  # OME may name other files.
+            opened(self.path) as tiff,
             mmap.mmap(tiff.filehandle.fileno(), 0, access=mmap.ACCESS_READ) as data,
         ):
-            require_frames(tiff, data)
-            yield tiff, data
+            yield OpenStack(tiff, data, layout_of(tiff, data))
 
     def frame_count(self) -> int:
-        with self._opened() as (tiff, _):
-            return len(tiff.pages)
+        with self._opened() as stack:
+            return stack.layout.count
 
     def frame_size(self) -> Size:
-        with self._opened() as (tiff, _):
-            return pages.size_of(tiff.pages.first)
+        with self._opened() as stack:
+            return stack.size
+
+    def planes(self) -> Iterator[Picture]:
+        """Every one, at its full size."""
+        with self._opened() as stack:
+            yield from map(stack.picture, range(stack.layout.count))
 
     def excerpt(self) -> Picture:
-        with self._opened() as (tiff, data):
-            size, count = excerpt_size(pages.size_of(tiff.pages.first)), len(tiff.pages)
-            chosen = (read_page(tiff, number, data) for number in excerpt_numbers(count))
-            first, *others = (resized(picture, size, smoothly=False) for picture in chosen)
-            first.original = Original(pages.size_of(tiff.pages.first), count)
-        return replace(first, frames=[own.frames[0] for own in (first, *others)])
+        with self._opened() as stack:
+            size, count = excerpt_size(stack.size), stack.layout.count
+            chosen = map(stack.picture, excerpt_numbers(count))
+            planes = [resized(picture, size, smoothly=False) for picture in chosen]
+            original = Original(stack.size, count)
+        # All of a picture's frames share its no-data, but each has its own alpha.
+        if any(plane.valid is not None for plane in planes):
+            for plane in planes:
+                plane.make_no_data_transparent()
+        return replace(planes[0], frames=[plane.frames[0] for plane in planes], original=original)
 
     def small_frames(self, side: int) -> Iterator[Picture]:
-        with self._opened() as (tiff, data):
-            size = pages.size_of(tiff.pages.first)
-            for number in range(len(tiff.pages)):
-                picture = read_page(tiff, number, data)
-                yield resized(picture, scaled(size, side / max(size)), smoothly=True)
+        with self._opened() as stack:
+            stack.layout.require_time_alone()
+            size = scaled(stack.size, side / max(stack.size))
+        for picture in self.planes():
+            yield resized(picture, size, smoothly=True)
 
     def rewrite(self, target: Path, how: Rewrite) -> list[str]:
+        with self._opened() as stack:
+            tiff, layout = stack.tiff, stack.layout
+            # Without their pages, planes may lie beyond what a plain TIFF can point to.
+            listed_bytes = tiff.pages.first.nbytes * (1 if layout.is_unlisted else layout.count)
+            is_big, order = tiff.is_bigtiff or listed_bytes > LARGEST_PLAIN_TIFF, tiff.byteorder
         notes: dict[str, None] = {}
-        with self._opened() as (tiff, data):
-            count, changes = len(tiff.pages), iter(how.changes)
-            is_big = tiff.is_bigtiff or count * tiff.pages.first.nbytes > LARGEST_PLAIN_TIFF
-            tasks = (
-                (read_page(tiff, number, data), next(changes, None), how.amount)
-                for number in range(count)
-            )
-            with tifffile.TiffWriter(target, bigtiff=is_big, byteorder=tiff.byteorder) as writer:
-                for number, picture in enumerate(how.run(painted, tasks)):
-                    write_page(writer, picture, tiff, number, how.strip_metadata)
-                    notes.update(dict.fromkeys(picture.notes))
+        changes, planes = iter(how.changes), self._with_options(how.strip_metadata)
+        tasks = ((*plane, next(changes, None), how.amount) for plane in planes)
+        with tifffile.TiffWriter(target, bigtiff=is_big, byteorder=order) as writer:
+            for pixels, options, own_notes in how.run(repainted, tasks):
+                writing.write_page(writer, pixels, options)
+                notes.update(dict.fromkeys(own_notes))
         return list(notes)
 
-
-def require_frames(tiff: tifffile.TiffFile, data: Any) -> None:
-    check_frame_count(len(tiff.pages))
-    first, last_link = tiff.pages.first, tiff.pages.next_page_offset or 0
-    if pages.pixel_count(first) > MOST_PIXELS:
-        raise FileError(f"its pages are over {MOST_PIXELS / 1e6:.0f} megapixels, the limit")
-    if len(tiff.pages) == 1 and len(data) > announced_pages(tiff) * first.nbytes:
-        raise FileError("an ImageJ stack that lists only its first page is not supported")
-    link = data[last_link : last_link + tiff.tiff.offsetsize]
-    if link != bytes(tiff.tiff.offsetsize) or announced_pages(tiff) > len(tiff.pages):
-        raise FileError("the stack is truncated")
-    if (tiff.is_imagej or tiff.is_ome) and "C" in tiff.series[0].axes[: -len(first.axes)]:
-        raise FileError("its pages are different channels, not frames; save one stack for each")
-
-
-def read_page(tiff: tifffile.TiffFile, number: int, data: Any) -> Picture:
-    first, page = tiff.pages.first, page_at(tiff, number)
-    if (page.shape, page.dtype, page.photometric) != (first.shape, first.dtype, first.photometric):
-        raise FileError("its pages differ in size or kind; save each page as a file")
-    if page.colormap is not None or page.imagedepth > 1:
-        raise FileError("a stack of indexed pages or of volumes is not supported")
-    orientation = exif.with_orientation(None, int(first.tags.valueof(Tag.ORIENTATION, 1)))
-    metadata = Metadata(icc=first.tags.valueof(Tag.ICC_PROFILE), exif=orientation)
-    picture = Picture("tiff", [], metadata.space(), metadata, native=Native())
-    reading.read_pixels(picture, page, data)
-    return picture
-
-
-def page_at(tiff: tifffile.TiffFile, number: int) -> Page:
-    return tiff.pages.get(number, aspage=True)
+    def _with_options(self, strip: bool) -> Iterator[tuple[Picture, writing.Options]]:
+        """Every plane, and tifffile's options for all of its page but the pixels."""
+        with self._opened() as stack:
+            for number in range(stack.layout.count):
+                picture = stack.picture(number)
+                picture.stripped = strip
+                yield picture, page_options(stack, number, picture)
 
 
 def resized(picture: Picture, size: Size, smoothly: bool) -> Picture:
@@ -140,47 +162,53 @@ def resized(picture: Picture, size: Size, smoothly: bool) -> Picture:
     return replace(picture, frames=[small], valid=valid, native=None, original=original)
 
 
-def painted(picture: Picture, how: Recoloring | None, amount: Pixels | None) -> Picture:
+def repainted(
+    picture: Picture, options: writing.Options, how: Recoloring | None, amount: Pixels | None
+) -> tuple[Pixels, writing.Options, list[str]]:
     """Gray stays gray, since the description gives the layout and all pages must have one."""
-    was_gray = picture.is_gray
+    was_gray, notes = picture.is_gray, list(picture.notes)
     if how:
         recolor(picture, how, amount)
     if was_gray and not picture.is_gray:
         frame = picture.frames[0]
         gray = from_unit(to_unit(frame[..., :3]) @ LUMA, frame.dtype)
         picture.frames = [np.dstack([gray, frame[..., 3:]])]
-        picture.notes = ["it is stored as gray, so only its tones can change"]
-    return picture
+        picture.notes = [*notes, "it is stored as gray, so only its tones can change"]
+    pixels, band_options = writing.direct_pixels(picture, picture.native)
+    return pixels, options | band_options, picture.notes
 
 
-def write_page(
-    writer: tifffile.TiffWriter, picture: Picture, tiff: tifffile.TiffFile, number: int, strip: bool
-) -> None:
-    page, tags = page_at(tiff, number), []
-    pixels, options = writing.direct_pixels(picture, picture.native)
-    is_kept = page.compression in reading.KEPT_COMPRESSIONS
-    compression = page.compression if is_kept else COMPRESSION.ADOBE_DEFLATE
+def page_options(stack: OpenStack, number: int, picture: Picture) -> writing.Options:
+    """What is lost goes into the picture's notes."""
+    page, layout, native = stack.page(number), stack.layout, picture.native
+    options = writing.coding_of(native)
+    if layout.is_contiguous and native.compression == COMPRESSION.NONE and not native.packed_bits:
+        options |= {"contiguous": True, "truncate": layout.is_unlisted}
+    options["extratags"] = copied_tags(page, picture)
+    order: exif.Order = "little" if stack.tiff.byteorder == "<" else "big"
+    for code, entry in tags.meaning_of_values(picture, native, order).items():
+        count = len(entry.data) // exif.TYPE_SIZES[entry.type]
+        options["extratags"].append((code, entry.type, count, entry.data, False))
+    if page.subifds:
+        picture.notes.append(reading.REDUCED_COPIES)
+    if picture.stripped:
+        options["description"] = None if number else bare_description(stack.tiff, layout)
+    elif Tag.X_RESOLUTION in page.tags and Tag.Y_RESOLUTION in page.tags:
+        options["resolution"] = page.tags[Tag.X_RESOLUTION].value, page.tags[Tag.Y_RESOLUTION].value
+        options["resolutionunit"] = page.resolutionunit
+    return options
+
+
+def copied_tags(page: Page, picture: Picture) -> list[tuple[Any, ...]]:
+    copied = []
     for tag in page.tags:
-        if tag.code in STORAGE or (strip and tag.code not in ESSENTIAL_TAGS):
+        is_stripped = picture.stripped and tag.code not in KEPT_WHEN_STRIPPED
+        # On a page that isn't indexed, a color map is only the tint in which ImageJ shows it.
+        is_rewritten = tag.code in (STORAGE | RESOLUTION) and tag.code != Tag.COLOR_MAP
+        if is_stripped or is_rewritten:
             continue
         if tag.code in tifffile.TIFF.TAG_FILTERED:
             picture.notes.append(f"not carried over: its {tag.name}")
         else:
-            tags.append(tag.astuple())
-    if Tag.X_RESOLUTION in page.tags and Tag.Y_RESOLUTION in page.tags:
-        options["resolution"] = tuple(
-            page.tags[own].value for own in (Tag.X_RESOLUTION, Tag.Y_RESOLUTION)
-        )
-        options["resolutionunit"] = page.resolutionunit
-    writer.write(
-        pixels,
-        compression=compression,
-        predictor=page.predictor != 1 and compression != COMPRESSION.NONE,
-        # These programs look for the other pages' pixels right after the first one's.
-        contiguous=(tiff.is_imagej or tiff.is_shaped) and compression == COMPRESSION.NONE,
-        extratags=tags,
-        metadata=None,
-        software=False,
-        maxworkers=1,
-        **options,
-    )
+            copied.append(tag.astuple())
+    return copied

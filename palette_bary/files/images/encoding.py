@@ -1,9 +1,8 @@
 """Turns a picture into the bytes of a file, leaving only what the format can hold."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from palette_bary.color.arrays import at_depth, white_of
+from palette_bary.color.arrays import at_depth
 from palette_bary.color.baking import bake_conversion
 from palette_bary.color.spaces import SRGB
 from palette_bary.errors import FileError
@@ -69,7 +68,7 @@ def convert(picture: Picture, kind: Format) -> None:
         if metadata.icc and picture.is_gray:
             picture.widen_gray()
     if picture.valid is not None:
-        convert_no_data(picture, picture.valid, kind)
+        convert_no_data(picture, kind)
     if not kind.can_hold("exif"):
         picture.frames = [np.ascontiguousarray(picture.upright(frame)) for frame in picture.frames]
     if picture.has_alpha and not kind.can_hold("alpha"):
@@ -87,15 +86,13 @@ def convert(picture: Picture, kind: Format) -> None:
         notes.append(f"not carried over to {label}: {', '.join(lost)}")
 
 
-def convert_no_data(picture: Picture, valid: NDArray[np.bool_], kind: Format) -> None:
+def convert_no_data(picture: Picture, kind: Format) -> None:
     """Only TIFF can mark pixels as having no data. Transparency is the nearest thing."""
-    label, frame = kind.name.upper(), picture.unpadded()[0]
+    fate = "ordinary ones"
+    if kind.can_hold("alpha"):
+        picture.make_no_data_transparent()
+        fate = "transparent"
     picture.valid = None
-    if not kind.can_hold("alpha"):
-        picture.notes.append(f"its no-data pixels became ordinary ones, as {label} can't mark them")
-        return
-    if not picture.has_alpha:
-        frame = np.dstack([frame, np.full(valid.shape, white_of(frame.dtype), frame.dtype)])
-    frame[~valid, -1] = 0
-    picture.frames, picture.has_alpha = [frame], True
-    picture.notes.append(f"its no-data pixels became transparent, as {label} can't mark them")
+    picture.notes.append(
+        f"its no-data pixels became {fate}, as {kind.name.upper()} can't mark them"
+    )

@@ -113,6 +113,19 @@ class Picture:
             channels = [0, 0, 0, 1] if self.has_alpha else [0, 0, 0]
             self.frames = [frame.take(channels, axis=2) for frame in self.frames]
 
+    def leave_out(self, has_no_data: NDArray[np.bool_]) -> None:
+        if has_no_data.any():
+            self.valid = ~has_no_data if self.valid is None else self.valid & ~has_no_data
+
+    def make_no_data_transparent(self) -> None:
+        """For a picture with one frame, which then has alpha in any case."""
+        frame = self.unpadded()[0]
+        if not self.has_alpha:
+            frame = np.dstack([frame, np.full(frame.shape[:2], white_of(frame.dtype), frame.dtype)])
+        if self.valid is not None:
+            frame[~self.valid, -1] = 0
+        self.frames, self.has_alpha, self.valid = [frame], True, None
+
     def unpadded(self) -> list[Pixels]:
         if self.frames[0].shape[2] == 4 and not self.has_alpha:
             return [np.ascontiguousarray(frame[..., :3]) for frame in self.frames]
@@ -154,7 +167,9 @@ def on_white(pixels: Pixels) -> Pixels:
 
 def with_channels(pixels: Pixels) -> Pixels:
     """A decoder's array as a frame."""
-    return np.require(np.atleast_3d(pixels), requirements=["C", "W"])
+    frame = np.require(np.atleast_3d(pixels), pixels.dtype.type, ["C", "W"])
+    # Swapped bytes leave a type that spells out its byte order, and OpenColorIO refuses those.
+    return frame.view(pixels.dtype.type)
 
 
 def to_pillow(pixels: Pixels) -> Image.Image:

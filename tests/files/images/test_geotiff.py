@@ -101,7 +101,7 @@ def test_band_statistics_go_and_the_rest_of_the_description_stays():
     with tifffile.TiffFile(file.output) as tiff:
         assert tiff.pages[0].tags.valueof(Tag.GDAL_METADATA) == text.replace(statistic, "")
         assert tiff.pages[0].tags.valueof(pixel_scale[0]) == pixel_scale[3]
-    assert "band statistics" in file.warnings[0]
+    assert not file.warnings
 
 
 def test_other_formats_make_no_data_transparent_or_say_that_they_cannot():
@@ -110,3 +110,62 @@ def test_other_formats_make_no_data_transparent_or_say_that_they_cannot():
     assert (load(png.output)[..., 3] == 255 * INSIDE).all()
     assert "no-data pixels became transparent" in png.warnings[0]
     assert "no-data pixels became ordinary" in jpeg.warnings[0]
+
+
+def gdal_tag(*items):
+    return Tag.GDAL_METADATA, "s", 0, f"<GDALMetadata>{''.join(items)}</GDALMetadata>"
+
+
+def band_items(role, labels):
+    return [
+        f'<Item name="{role.upper()}" sample="{band}" role="{role}">{label}</Item>'
+        for band, label in enumerate(labels.split())
+    ]
+
+
+@pytest.mark.parametrize("strip", [False, True])
+@pytest.mark.parametrize(
+    ("role", "labels", "photometric"),
+    [
+        ("colorinterp", "Blue Green Red", "minisblack"),
+        ("colorinterp", "Blue Green Red Undefined", "rgb"),
+        ("colorinterp", "Undefined Blue Green Undefined Red", "minisblack"),
+        ("description", "blue green red nir", "minisblack"),
+    ],
+)
+def test_bands_are_the_colors_that_they_are_tagged_as(role, labels, photometric, strip):
+    names = labels.lower().split()
+    colors = [names.index(color) for color in ("red", "green", "blue")]
+    pixels = np.full((*RGB.shape[:2], len(names)), 99, np.uint8)
+    pixels[..., colors] = RGB
+    extras = [0] * (len(names) - (3 if photometric == "rgb" else 1))
+    options = {"photometric": photometric, "planarconfig": "contig", "extrasamples": extras}
+    path = sample(
+        "a.tif", by_tifffile(pixels, extratags=[gdal_tag(*band_items(role, labels))], **options)
+    )
+    output = through(grid(2) * [0, 1, 1], path, strip_metadata=strip).output
+    pixels[..., colors[0]] = 0
+    assert (tifffile.imread(output) == pixels).all()
+    assert (read_picture(output).frames[0] == RGB * [0, 1, 1]).all()
+
+
+@pytest.mark.parametrize("strip", [False, True])
+def test_a_no_data_color_stays_and_no_valid_pixel_joins_it(strip):
+    pixels = bordered([255, 0, 255])
+    pixels[10, 10], pixels[11, 11] = (0, 255, 0), (0, 255, 9)
+    tag = gdal_tag('<Item name="NODATA_VALUES">255 0 255</Item>')
+    path = sample("a.tif", by_tifffile(pixels, extratags=[tag]))
+    output = through(1 - grid(2), path, strip_metadata=strip).output
+    expected = np.where(INSIDE[..., None], 255 - pixels, pixels)
+    expected[10, 10] = 254, 0, 255
+    assert (tifffile.imread(output) == expected).all()
+    assert (read_picture(output).valid == INSIDE).all()
+
+
+def test_a_packed_depth_keeps_its_counts_and_its_no_data():
+    counts = np.where(INSIDE[..., None], RGB.astype(np.uint16) * 16, 4095)
+    path = with_no_data(counts, 4095, bitspersample=12)
+    with tifffile.TiffFile(through(1 - grid(2), path).output) as tiff:
+        page, negative = tiff.pages[0], (4095 - counts).clip(0, 4094)
+        assert (page.asarray() == np.where(INSIDE[..., None], negative, 4095)).all()
+        assert (page.bitspersample, page.tags.valueof(Tag.GDAL_NO_DATA)) == (12, "4095")

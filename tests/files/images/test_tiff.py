@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from palette_bary import match
+from palette_bary import match, match_arrays
 from palette_bary.files.images.reading import read_picture
 from tests.files.images.checks import colors, sample
 from tests.helpers import photo, rms, save, swap_colors
@@ -75,3 +75,16 @@ def test_a_jpeg_strip_that_ends_early_fails(pixels):
     middle = data.index(b"\xff\xda") + 500
     data[middle : middle + 2] = b"\xff\xd9"
     assert "truncated or damaged" in swap_colors(sample("cut.tif", data)).error
+
+
+@pytest.mark.parametrize("pixels", [RGB16, RGBA16, RGB16[..., 0]], ids=["rgb", "alpha", "gray"])
+def test_uncompressed_big_endian_samples(pixels):
+    tifffile.imwrite("a.tif", pixels, byteorder=">")
+    expected = pixels if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
+    assert (tifffile.imread(swap_colors("a.tif").output) == expected).all()
+
+
+def test_an_array_from_a_big_endian_file_is_like_any_other():
+    tifffile.imwrite("a.tif", RGB16, byteorder=">")
+    read, plain = match_arrays([tifffile.imread("a.tif"), RGB16], [photo()], effort="fast")
+    assert (read == plain).all()

@@ -8,6 +8,7 @@ from palette_bary.errors import FileError
 from palette_bary.files.images.picture import Picture, with_channels
 from palette_bary.files.images.tiff.native import Native
 from palette_bary.files.images.tiff.pages import Page
+from palette_bary.files.metadata import gdal
 
 TAGGED_COLOR_BANDS = {
     PHOTOMETRIC.MINISWHITE: 1,
@@ -33,8 +34,8 @@ def alpha_band(page: Page) -> int | None:
     return None
 
 
-def color_count(page: Page, icc: bytes | None) -> int:
-    """How many of the first bands are the color. Fails if the bands can't be recolored."""
+def color_bands(page: Page, icc: bytes | None, facts: gdal.BandFacts) -> list[int]:
+    """The gray band, or the red, green and blue ones. Fails if the bands can't be recolored."""
     tagged = tagged_color_count(page)
     if page.dtype is None or page.dtype.kind not in "ub" or page.dtype.itemsize > 2:
         raise FileError(
@@ -45,15 +46,19 @@ def color_count(page: Page, icc: bytes | None) -> int:
     if page.photometric == PHOTOMETRIC.PALETTE and page.samplesperpixel > 1:
         raise FileError("an indexed TIFF with alpha is not supported; convert it to RGB")
     alpha = alpha_band(page)
-    data_bands = page.samplesperpixel - (alpha is not None)
-    if tagged == 3 or data_bands == 1:
-        return tagged
+    data_bands = [band for band in range(page.samplesperpixel) if band != alpha]
+    if len(data_bands) == 1:
+        return [0]
+    tagged_meanings = dict(enumerate(gdal.COLORS)) if tagged == 3 else {}
+    for labels in (tagged_meanings | facts.meanings, facts.names, tagged_meanings):
+        if (called_rgb := gdal.bands_called_rgb(labels)) and set(called_rgb) <= set(data_bands):
+            return called_rgb
     has_gray_profile = icc is not None and icc[16:20] == b"GRAY"
     may_be_rgb = page.photometric == PHOTOMETRIC.MINISBLACK and not has_gray_profile
-    if may_be_rgb and data_bands in (3, 4) and alpha not in (1, 2):
-        return 3
+    if may_be_rgb and len(data_bands) in (3, 4) and alpha not in (1, 2):
+        return [0, 1, 2]
     raise FileError(
-        f"a TIFF with {data_bands} bands that are not tagged as RGB is not supported; "
+        f"a TIFF with {len(data_bands)} bands that are not tagged as RGB is not supported; "
         "export one band, or red, green and blue"
     )
 
@@ -78,18 +83,21 @@ def read_indexed(picture: Picture, page: Page, indices: Pixels) -> None:
     picture.frames = [at_depth(colors, indices.dtype)[0][indices]]
 
 
-def read_direct(picture: Picture, page: Page, samples: Pixels, color_bands: int) -> None:
+def read_direct(picture: Picture, page: Page, samples: Pixels, colors: list[int]) -> None:
     native: Native = picture.native
-    tagged, alpha = tagged_color_count(page), alpha_band(page)
-    native.gray_tagged_rgb = tagged != color_bands
-    used = list(range(color_bands))
+    tagged, alpha, count = tagged_color_count(page), alpha_band(page), samples.shape[2]
+    used = colors if alpha is None else [*colors, alpha]
+    extras = [band for band in range(count) if band not in used]
     if alpha is not None:
-        used.append(alpha)
-        native.extras_before_alpha = alpha - color_bands
         native.premultiplied = page.extrasamples[alpha - tagged] == EXTRASAMPLE.ASSOCALPHA
-    if len(used) < samples.shape[2]:
-        native.extra_bands = np.delete(samples, used, 2)
+    if len(colors) == 3:
+        native.gray_tagged_rgb, native.band_order = tagged == 1, used + extras
+        unnamed = [EXTRASAMPLE.UNSPECIFIED] * (count - tagged - len(page.extrasamples))
+        native.extra_kinds = [*page.extrasamples, *unnamed]
+    if extras:
+        native.extra_bands = samples[..., extras]
         picture.native_names.append("extra bands")
+    if used != list(range(count)):
         samples = samples[..., used]
     picture.frames, picture.has_alpha = [with_channels(samples)], alpha is not None
     if native.premultiplied:
@@ -97,27 +105,24 @@ def read_direct(picture: Picture, page: Page, samples: Pixels, color_bands: int)
 
 
 def joined(picture: Picture, native: Native) -> tuple[Pixels, list[EXTRASAMPLE]]:
-    """All the bands in the file's order, and the kind of each one after the color."""
+    """All the bands in the file's order, and the kind of each one after the tagged color."""
     pixels = picture.unpadded()[0]
-    color_bands = pixels.shape[2] - picture.has_alpha
-    kinds = []
-    if picture.has_alpha:
-        kinds = [EXTRASAMPLE.ASSOCALPHA if native.premultiplied else EXTRASAMPLE.UNASSALPHA]
     if native.premultiplied:
         pixels = pixels.copy()
         scale_by_alpha(pixels, 1)
-    if native.extra_bands is None:
-        return pixels, kinds
-    before, after = np.split(native.extra_bands, [native.extras_before_alpha], axis=2)
-    pixels = np.dstack([pixels[..., :color_bands], before, pixels[..., color_bands:], after])
-    unspecified = [EXTRASAMPLE.UNSPECIFIED]
-    kinds = unspecified * before.shape[2] + kinds + unspecified * after.shape[2]
-    numbers = [
-        str(number) for number, kind in enumerate(kinds, color_bands + 1) if kind in unspecified
-    ]
-    subject = f"band {numbers[0]} is" if len(numbers) == 1 else f"bands {', '.join(numbers)} are"
-    picture.notes.append(f"{subject} left unchanged: only red, green and blue are recolored")
-    return pixels, kinds
+    if not native.band_order:
+        alpha = EXTRASAMPLE.ASSOCALPHA if native.premultiplied else EXTRASAMPLE.UNASSALPHA
+        return pixels, [alpha] if picture.has_alpha else []
+    if native.extra_bands is not None:
+        numbers = [str(band + 1) for band in native.band_order[pixels.shape[2] :]]
+        subject = (
+            f"band {numbers[0]} is" if len(numbers) == 1 else f"bands {', '.join(numbers)} are"
+        )
+        picture.notes.append(f"{subject} left unchanged: only red, green and blue are recolored")
+        pixels = np.dstack([pixels, native.extra_bands])
+    if native.band_order != sorted(native.band_order):
+        pixels = pixels.take(np.argsort(native.band_order), axis=2)
+    return pixels, native.extra_kinds
 
 
 def scale_by_alpha(pixels: Pixels, exponent: int) -> None:

@@ -1,41 +1,67 @@
-"""GDAL's no-data value. A pixel has no data where all of its color bands hold that value."""
+"""GDAL's no-data values: one for all color bands, or one for each band."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import Pixels, strips, white_of
+from palette_bary.color.arrays import Pixels, strips
 from palette_bary.files.images.tiff.pages import Page
+from palette_bary.files.metadata.gdal import BandFacts
 from palette_bary.files.metadata.tiff_tags import Tag
 
 
-def stored_value(page: Page) -> int | None:
-    """None also for a value that no sample can have, such as -9999 or nan."""
+def stored_values(page: Page, facts: BandFacts) -> tuple[int | None, list[int] | None]:
+    """The value for all color bands, and the values for each band. Either may be missing."""
+    tagged = str(page.tags.valueof(Tag.GDAL_NO_DATA))
+    own = [facts.no_data.get(band, tagged) for band in range(page.samplesperpixel)]
+    values = [sample_value(text, page) for text in own]
+    distinct = set(values) - {None}
+    if len(distinct) == 1 or (not distinct and not facts.no_data_color):
+        return next(iter(distinct), None), None
+    if facts.no_data_color:
+        values = [sample_value(text, page) for text in facts.no_data_color]
+    color = [value for value in values if value is not None]
+    if len(color) != page.samplesperpixel:
+        return None, None
+    return (color[0], None) if len(color) == 1 else (None, color)
+
+
+def sample_value(text: str, page: Page) -> int | None:
+    """None for a value that no sample can have, such as -9999 or nan."""
     try:
-        value = float(str(page.tags.valueof(Tag.GDAL_NO_DATA)).replace(",", "."))
+        value = float(text.replace(",", "."))
     except ValueError:
         return None
     return int(value) if value.is_integer() and 0 <= value < 1 << page.bitspersample else None
 
 
-def valid_pixels(
-    colors: Pixels, value: int | None, mask: NDArray[np.bool_] | None
-) -> NDArray[np.bool_] | None:
-    """None if all are valid."""
-    valid = mask
-    if value is not None:
-        valid = np.zeros(colors.shape[:2], bool)
-        for band in range(colors.shape[2]):
-            valid |= colors[..., band] != value
-        if mask is not None:
-            valid &= mask
-    return None if valid is None or valid.all() else valid
+def differing(samples: Pixels, values: dict[int, int]) -> NDArray[np.bool_]:
+    """Where any of these bands doesn't hold its value."""
+    differs = np.zeros(samples.shape[:2], bool)
+    for band, value in values.items():
+        differs |= samples[..., band] != value
+    return differs
 
 
-def avoid(colors: Pixels, value: int, valid: NDArray[np.bool_] | None) -> None:
-    """Move valid samples one step off the value, since GDAL tests each band for it alone."""
-    neighbor = value - 1 if value == white_of(colors.dtype) else value + 1
-    for rows in strips(colors):
-        collides = colors[rows] == value
+def beside(value: int, white: int) -> int:
+    return value - 1 if value == white else value + 1
+
+
+def avoid(samples: Pixels, value: int, white: int, valid: NDArray[np.bool_] | None) -> None:
+    """Move one band's valid samples a step off the value, since GDAL tests each band alone."""
+    for rows in strips(samples):
+        collides = samples[rows] == value
         if valid is not None:
-            collides &= valid[rows, :, None]
-        colors[rows][collides] = neighbor
+            collides &= valid[rows]
+        samples[rows][collides] = beside(value, white)
+
+
+def avoid_color(
+    samples: Pixels, color: Sequence[int], band: int, white: int, valid: NDArray[np.bool_] | None
+) -> None:
+    """Move valid pixels off the color, by a step in this one band."""
+    collides = ~differing(samples, dict(enumerate(color)))
+    if valid is not None:
+        collides &= valid
+    samples[collides, band] = beside(color[band], white)

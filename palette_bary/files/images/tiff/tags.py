@@ -5,11 +5,12 @@ import struct
 
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.tiff.native import Native
-from palette_bary.files.metadata import exif, photoshop, thumbnails
+from palette_bary.files.metadata import exif, gdal, photoshop, thumbnails
 from palette_bary.files.metadata.tiff_tags import RESOLUTION, STORAGE, Tag
 
 # Scientific programs describe the array there, and would misread one of another shape.
 LAYOUT_DESCRIPTION = re.compile(rb'^{"shape":|^ImageJ=|<OME\b')
+SHAPE_ALONE = re.compile(rb'{"shape": ?\[[\d, ]*\]}[\0 ]*')  # What tifffile writes by default.
 BAND_STATISTIC = re.compile(rb'<Item name="STATISTICS_[^<>]*>[^<]*</Item>\s*')
 INCH, CENTIMETER = 2, 3
 UNITS_PER_INCH = {INCH: 1, CENTIMETER: 2.54}
@@ -30,9 +31,9 @@ def read(picture: Picture, directory: exif.Directory) -> None:
         picture.notes.append(
             "not carried over: its Photoshop layers; the flattened image is recolored"
         )
-    if (gdal := entries.get(Tag.GDAL_METADATA)) and BAND_STATISTIC.search(gdal.data):
-        entries[Tag.GDAL_METADATA] = gdal._replace(data=BAND_STATISTIC.sub(b"", gdal.data))
-        picture.notes.append("not carried over: its band statistics, which the new colors outdate")
+    # The new colors outdate them, and GDAL works them out again when it needs them.
+    if items := entries.get(Tag.GDAL_METADATA):
+        entries[Tag.GDAL_METADATA] = items._replace(data=BAND_STATISTIC.sub(b"", items.data))
     metadata.dpi = dpi_in(directory)
     directory.entries = descriptive(entries)
     if directory.children or directory.entries:
@@ -66,7 +67,8 @@ def to_write(picture: Picture, native: Native) -> exif.Directory:
     description = entries.get(Tag.DESCRIPTION)
     if is_reshaped and description and LAYOUT_DESCRIPTION.search(description.data):
         del entries[Tag.DESCRIPTION]
-        picture.notes.append("not carried over: its description, which gave the old channel layout")
+        if not SHAPE_ALONE.fullmatch(description.data):
+            picture.notes.append("not carried over: its description of the old channel layout")
     for tag, kind, value in (
         (Tag.ICC_PROFILE, exif.UNDEFINED, metadata.icc),
         (Tag.XMP, exif.BYTE, metadata.xmp),
@@ -77,11 +79,27 @@ def to_write(picture: Picture, native: Native) -> exif.Directory:
     if (resources := native.photoshop_resources) and not picture.stripped:
         renewed = thumbnails.renewed(resources.data, picture)
         entries[Tag.PHOTOSHOP_RESOURCES] = resources._replace(data=renewed)
-    if native.no_data is not None:
-        entries[Tag.GDAL_NO_DATA] = exif.Entry(exif.ASCII, b"%d\0" % native.no_data)
+    entries |= meaning_of_values(picture, native, directory.order)
     if (camera := directory.children.get(Tag.EXIF_IFD)) and Tag.MAKER_NOTE in camera.entries:
         picture.notes.append("its MakerNote had to move, so some programs may not read it")
     return directory
+
+
+def meaning_of_values(picture: Picture, native: Native, order: exif.Order) -> dict[int, exif.Entry]:
+    """The tags without which the pixels would be misread. They outlast --strip-metadata."""
+    entries: dict[int, exif.Entry] = {}
+    if native.no_data is not None:
+        entries[Tag.GDAL_NO_DATA] = exif.Entry(exif.ASCII, b"%d\0" % native.no_data)
+    if native.declared_bits:
+        band_count = len(native.band_order) or (1 if picture.is_gray else 3) + picture.has_alpha
+        largest = (2**native.declared_bits - 1).to_bytes(2, order)
+        entries[Tag.MAX_SAMPLE_VALUE] = exif.Entry(exif.SHORT, largest * band_count)
+    # Unless they are stripped, the source's own tag or `.aux.xml` still says these.
+    is_plain_rgb = native.band_order[:3] == [0, 1, 2] and not native.gray_tagged_rgb
+    color_bands = None if is_plain_rgb else native.band_order[:3]
+    if picture.stripped and (items := gdal.tag_for(color_bands, native.no_data_color)):
+        entries[Tag.GDAL_METADATA] = exif.Entry(exif.ASCII, items + b"\0")
+    return entries
 
 
 def added_to(data: bytes, directory: exif.Directory, has_dpi: bool) -> bytes:
