@@ -30,7 +30,7 @@ def free_share(colors: Colors, keep: Collection[str]) -> NDArray[np.float32]:
 
 
 def with_lightness(colors: Colors, source: Colors) -> Colors:
-    """The a* and b* of `colors` at the L* of `source`."""
+    """The a* and b* of `colors` at the L* of `source`, or as much of them as that L* can have."""
     # scikit-image's own conversions clip to sRGB, so only its constants serve here.
     from skimage.color.colorconv import xyz_from_rgb
 
@@ -45,7 +45,23 @@ def with_lightness(colors: Colors, source: Colors) -> Colors:
     parts = compressed(colors)
     parts += (compressed(source) - parts)[..., 1:2]
     xyz = np.where(parts > knee, parts * parts * parts, 3 * knee**2 * (parts - 4 / 29))
-    return encode(xyz @ np.linalg.inv(to_xyz).T)
+    # Wide-gamut colors lie outside 0..1, so the result may go as far out as the two given do.
+    given = linearize(np.concatenate([colors, source], -1))
+    lowest, highest = (
+        given.min(-1, keepdims=True, initial=0),
+        given.max(-1, keepdims=True, initial=1),
+    )
+    light = xyz @ np.linalg.inv(to_xyz).T
+    return encode(grayed_into_range(light, xyz[..., 1:2], lowest, highest))
+
+
+def grayed_into_range(light: Colors, gray: Colors, lowest: Colors, highest: Colors) -> Colors:
+    """Move colors toward the gray of their luminance until they fit. A clip would change it."""
+    chroma = light - gray
+    room = np.where(chroma < 0, gray - lowest, highest - gray)
+    shares = room / np.maximum(np.abs(chroma), np.float32(1e-9))
+    fitting = np.where(np.abs(chroma) > room, shares, 1).min(-1, keepdims=True)
+    return gray + chroma * fitting.clip(0, 1)
 
 
 @dataclass(frozen=True)

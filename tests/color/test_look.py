@@ -3,6 +3,8 @@ import pytest
 from skimage.color import rgb2lab
 
 from palette_bary import average, average_arrays, deflicker_arrays, match_arrays
+from palette_bary.color.look import Look
+from palette_bary.color.lut import grid
 from tests.helpers import FAST, FAST_EXACT, graded_set, photo, rms, save_all
 
 
@@ -52,3 +54,12 @@ def test_deflicker_takes_the_same_look():
         rms(results, frames) > 3
         and np.abs(rgb2lab(results) - rgb2lab(np.array(frames)))[..., 0].mean() < 0.5
     )
+
+
+@pytest.mark.parametrize("lightness", [0.02, 0.06, 0.97])
+def test_a_color_that_has_no_room_at_a_lightness_gives_way(lightness):
+    old = np.full((*grid(5).shape[:3], 3), lightness, np.float32)
+    stored = Look(only="color").applied(old, grid(5)).clip(0, 1)
+    assert np.abs(rgb2lab(stored) - rgb2lab(old))[..., 0].max() < 0.02
+    red = stored[-1, 0, 0]
+    assert red[0] > lightness > red[1]
