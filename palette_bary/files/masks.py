@@ -1,5 +1,6 @@
 """Masks: white lets a pixel count or change, black doesn't, and gray is in between."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,8 +27,7 @@ class Mask:
         except FileError as error:
             raise FileError(f"its mask {self.source.name}: {error}") from error
         shown = mask.upright(levels_in(mask))
-        size = picture.original.size if picture.original else picture.frames[0].shape[:2]
-        height, width = picture.upright(np.broadcast_to(0, size)).shape
+        height, width = displayed_size(picture)
         if self.stretches:
             shown = resized(shown, (height, width))
         if shown.shape != (height, width):
@@ -40,6 +40,19 @@ class Mask:
     def levels_as_reduced(self, picture: Picture) -> Pixels:
         """The same, but at the size of the picture's frames if that is not the file's."""
         return resized(self.levels_for(picture), picture.frames[0].shape[:2])
+
+    def has_size_of(self, source: FileSource) -> bool:
+        """False also if either can't be read, which is reported when it is used."""
+        with suppress(FileError):
+            # The header rules out nearly all others. An animation's count includes its frames.
+            if source.pixel_count() % self.source.pixel_count() == 0:
+                return displayed_size(source.load()) == displayed_size(self.source.load())
+        return False
+
+
+def displayed_size(picture: Picture) -> tuple[int, ...]:
+    size = picture.original.size if picture.original else picture.frames[0].shape[:2]
+    return picture.upright(np.broadcast_to(0, size)).shape
 
 
 def resized(levels: Pixels, size: tuple[int, ...]) -> Pixels:

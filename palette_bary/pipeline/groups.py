@@ -72,7 +72,11 @@ class Masks:
         return Mask(FileSource(self.path, Path.cwd())) if self.path else None
 
     def of_reference(self, found: Found) -> Mask | None:
-        matches = self.namesakes.of(found.name) if self.namesakes else []
+        """The one mask if it fits, since a color card is at the same place in the reference."""
+        if not self.namesakes:
+            mask = self.of_input(found)
+            return mask if mask and mask.has_size_of(FileSource(found.path, Path.cwd())) else None
+        matches = self.namesakes.of(found.name)
         return self._the_one(matches, found) if matches else None
 
     def _the_one(self, matches: list[Path], found: Found) -> Mask:
@@ -95,13 +99,13 @@ def input_images(found: Sequence[Found], settings: Settings, in_own_values: bool
 def reference_images(
     references: Sequence[Found], inputs: Sequence[Image], settings: Settings
 ) -> list[Image]:
-    """A reference has the sample mask of its name, unless that was drawn for another file."""
+    """In a directory, a mask of the reference's name may have been drawn for another file."""
     masks, base = Masks(settings["sample_mask"]), Path.cwd()
     owners = {image.sample_mask: image.name for image in inputs if image.sample_mask}
     images = []
     for number, found in enumerate(references):
         mask = masks.of_reference(found)
-        if mask in owners and identity(owners[mask]) != identity(found.path):
+        if masks.namesakes and mask in owners and identity(owners[mask]) != identity(found.path):
             mask = None
         images.append(Image(number, FileSource(found.path, base), sample_mask=mask))
     return images

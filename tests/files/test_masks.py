@@ -82,3 +82,13 @@ def test_no_data_does_not_count():
     files = match(["plain.tif", "border.tif"], save(photo("chelsea"), "to.png"), **FAST).files
     plain, border = (tifffile.imread(file.output) for file in files)
     assert rms(border[32:-32, 32:-32], plain) < 1
+
+
+@pytest.mark.parametrize("has_same_size", [True, False])
+def test_one_mask_file_also_masks_a_target_of_its_size(has_same_size):
+    truth, copies = graded_set(2)
+    mask = np.vstack([np.full(truth.shape[:2], level, np.uint8) for level in (255, 0)])
+    source = save(np.vstack([copies[0], truth[..., ::-1]]), "a.png")
+    target = save(np.vstack([truth, 255 - truth]) if has_same_size else truth, "to.png")
+    file = match(source, target, sample_mask=save(mask, "card.png")).files[0]
+    assert rms(load(file.output)[: len(truth)], truth) < 1.8
