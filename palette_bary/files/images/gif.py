@@ -17,6 +17,7 @@ IMAGE, EXTENSION, END = b",", b"!", b";"
 FRAME_CONTROL, COMMENT = b"!\xf9", b"!\xfe"
 XMP, ICC = b"!\xff\x0bXMP Data", b"!\xff\x0bICCRGBG1"
 LOOP_COUNTS = (b"!\xff\x0bNETSCAPE2.0", b"!\xff\x0bANIMEXTS1.0")
+IMAGEMAGICK_GAMMA = b"!\xff\x0bImageMagick"  # It adds this unasked, and no other program reads it.
 NEEDED_FOR_DISPLAY = (IMAGE, FRAME_CONTROL, ICC, *LOOP_COUNTS)
 MOST_BLOCKS = 500_000
 
@@ -115,7 +116,7 @@ def read(data: bytes) -> Picture:
     if colors := b"".join(data[table] for table in layout.tables):
         picture.palette = np.frombuffer(colors, np.uint8).reshape(1, -1, 3).copy()
     for block in layout.metadata_blocks():
-        if not data.startswith(COMMENT, block.start):
+        if not data.startswith((COMMENT, IMAGEMAGICK_GAMMA), block.start):
             picture.native_names.append(
                 "XMP" if data.startswith(XMP, block.start) else "extensions"
             )

@@ -19,19 +19,16 @@ from palette_bary.files.images.picture import Metadata, Picture, check_frame_cou
 from palette_bary.files.metadata import png_metadata
 
 PIXELS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT"}
-# These describe the old colors, or the old pixel data's layout.
-STALE = {
-    b"bKGD": "background color",
-    b"sBIT": "significant bits",
-    b"hIST": "histogram",
-    b"sPLT": "suggested palette",
-    b"caBX": "content credentials",
-    b"cLLI": "light levels",
-    b"dSIG": "signature",
-    b"iDOT": "",
-}
-# Marked as unsafe to copy, but known to hold whatever the colors are.
-STILL_TRUE = {*png_metadata.COLOR, b"mDCV", b"sCAL", b"sTER", b"tIME"}
+# These describe the old colors, and their loss is named.
+STALE = {b"caBX": "content credentials", b"cLLI": "light levels", b"dSIG": "signature"}
+# Hints about the old pixel data, which programs add unasked and readers do without.
+HINTS = {b"sBIT", b"hIST", b"sPLT", b"iDOT"}
+BACKGROUND = b"bKGD"  # A hint too, but it holds as long as the depth and the channels do.
+# Marked as unsafe to copy, but known to hold whatever the colors are. orNT is ImageMagick's.
+STILL_TRUE = {*png_metadata.COLOR, b"mDCV", b"orNT", b"sCAL", b"sTER", b"tIME"}
+# Notes on the file rather than on the picture, which no other format would miss.
+BOOKKEEPING = {b"tIME", b"orNT", b"caNv", b"vpAg"}
+BOOKKEEPING_KEYS = (b"date:", b"Software")
 INDEXED = 3
 
 
@@ -78,12 +75,14 @@ def read(data: bytes) -> Picture:
         picture.has_alpha = picture.frames[0].shape[2] in (2, 4)
     if color_type == INDEXED:
         picture.palette = np.frombuffer(found[b"PLTE"], np.uint8).reshape(1, -1, 3).copy()
-    portable = {*PIXELS, *STALE, *png_metadata.COLOR}
+    portable = {*PIXELS, *STALE, *HINTS, BACKGROUND, *BOOKKEEPING, *png_metadata.COLOR}
     for part in parts:
-        if part.kind not in portable and not png_metadata.field_of(part):
-            picture.native_names.append(
-                "text" if part.kind in png_metadata.TEXT else f"{part.kind.decode()} chunk"
-            )
+        if part.kind in portable or png_metadata.field_of(part):
+            continue
+        if part.kind not in png_metadata.TEXT:
+            picture.native_names.append(f"{part.kind.decode()} chunk")
+        elif not part.data.startswith(BOOKKEEPING_KEYS):
+            picture.native_names.append("text")
     return picture
 
 
@@ -131,11 +130,22 @@ def write(picture: Picture, quality: int | None) -> bytes:
     leading, trailing = still_true(native.chunks, picture)
     leading = png_metadata.carried(leading, picture, native.metadata)
     if not picture.stripped:
+        body = with_background(header, body, native.chunks)
         return chunks.packed([header, *leading, *body, *trailing])
     # The profile is new where the EXIF, which is going, was what named the space.
     icc = None if native.metadata.icc else picture.metadata.icc
     essentials = png_metadata.new_chunks(Metadata(icc=icc, exif=picture.metadata.exif))
     return chunks.packed([header, *essentials, *leading, *body])
+
+
+def with_background(header: Chunk, body: list[Chunk], source: list[Chunk]) -> list[Chunk]:
+    """Its place is after any palette, and before the pixels."""
+    depth_and_type = slice(8, 10)
+    if header.data[depth_and_type] != source[0].data[depth_and_type]:
+        return body
+    background = [part for part in source if part.kind == BACKGROUND]
+    place = [part.kind for part in body].index(b"IDAT")
+    return [*body[:place], *background[:1], *body[place:]]
 
 
 def still_true(parts: list[Chunk], picture: Picture) -> tuple[list[Chunk], list[Chunk]]:
@@ -144,7 +154,7 @@ def still_true(parts: list[Chunk], picture: Picture) -> tuple[list[Chunk], list[
     is_past_pixels = False
     for part in parts:
         is_known = part.kind in (*STILL_TRUE, *png_metadata.TEXT) or png_metadata.field_of(part)
-        if part.kind in PIXELS:
+        if part.kind in (*PIXELS, *HINTS, BACKGROUND):
             is_past_pixels |= part.kind == b"IDAT"
         elif not part.is_safe_to_copy and part.kind not in STILL_TRUE:
             outdated.append(STALE.get(part.kind, f"{part.kind.decode()} chunk"))
@@ -153,6 +163,6 @@ def still_true(parts: list[Chunk], picture: Picture) -> tuple[list[Chunk], list[
         else:
             leading.append(part)
     for name in dict.fromkeys(outdated):
-        if name and not picture.stripped:
+        if not picture.stripped:
             picture.notes.append(f"not carried over: its {name}, which the new colors outdate")
     return leading, trailing
