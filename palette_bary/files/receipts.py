@@ -7,13 +7,15 @@ be handed on. Lines are only appended, so runs and workers can share the log.
 import hashlib
 import json
 import os
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 LOG_NAME = ".palette-bary.jsonl"
 PIECES, PIECE_SIZE = 4, 1 << 14
+# Windows appends by seeking to the end and then writing, so two workers may write at one place.
+APPENDS_ARE_ATOMIC = os.name != "nt"
 
 Recipe = dict[str, Any]
 """Whatever decides an output's content, under names that a user would know."""
@@ -48,9 +50,21 @@ class Receipt:
         line = {"output": self.output, "content": fingerprint(content), "recipe": self.recipe}
         self.log.parent.mkdir(parents=True, exist_ok=True)
         # In a shared directory, the log may be another user's.
-        with suppress(PermissionError), self.log.open("ab", buffering=0) as file:
+        with (
+            suppress(PermissionError),
+            turn_to_append(self.log),
+            self.log.open("ab", buffering=0) as file,
+        ):
             # The break comes first, so that a line which a full disk cut short spoils no other.
             file.write(b"\n" + json.dumps(line).encode())
+
+
+def turn_to_append(log: Path) -> AbstractContextManager[object]:
+    if APPENDS_ARE_ATOMIC:
+        return nullcontext()
+    from filelock import FileLock
+
+    return FileLock(log.with_name(f"{log.name}.lock"))
 
 
 def recorded(log: Path) -> dict[tuple[str, str], Recipe]:

@@ -1,6 +1,7 @@
 """Where a recolored picture goes: into a file, or back to the caller as an array."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -11,6 +12,7 @@ from palette_bary.files.clips.clip import Clip, Rewrite
 from palette_bary.files.images.encoding import encode
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.reading import as_file_error
+from palette_bary.files.sidecars import Sidecar, carry_over
 from palette_bary.files.writing import Output
 
 
@@ -28,6 +30,7 @@ class FileSink:
     format: str | None
     quality: int | None
     strip_metadata: bool
+    sidecars: Sequence[Sidecar] = ()
 
     def take(self, picture: Picture) -> None:
         kind = self.format or picture.format
@@ -37,7 +40,12 @@ class FileSink:
             picture.notes.clear()  # A copy loses nothing.
             with as_file_error("it can't be read"):
                 data = self.original.read_bytes()
-        self.output.write(data)
+        # The image gets its name last, since a resumed run takes that to mean that all is there.
+        with self.output.begun(data):
+            is_converted = kind != picture.format
+            picture.notes += carry_over(
+                self.sidecars, self.output, is_converted, self.strip_metadata
+            )
 
     def take_clip(self, clip: Clip, how: Rewrite, is_changed: bool) -> list[str]:
         """Returns the notes on it."""
@@ -53,6 +61,7 @@ class FileSink:
                 notes += clip.rewrite(partial, how)
             else:
                 shutil.copyfile(self.original, partial)
+            notes += carry_over(self.sidecars, self.output, False, self.strip_metadata)
         return notes
 
 

@@ -78,7 +78,21 @@ class Output:
             finally:
                 partial.unlink(missing_ok=True)
         except OSError as error:
-            raise FileError(f"can't write {self.path}: {error.strerror}") from error
+            raise self._failure(error) from error
+
+    def remove_earlier(self) -> None:
+        """For a file that this run doesn't write, and that must not be left from another."""
+        if os.path.lexists(self.location) and not self.may_replace:
+            raise FileError(f"{self.path} is left from another run; pass --overwrite")
+        try:
+            self.location.unlink(missing_ok=True)
+        except OSError as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: OSError) -> FileError:
+        # NumPy reports a short write by its count of bytes alone.
+        cause = error.strerror or f"the disk may be full ({error})"
+        return FileError(f"can't write {self.path}: {cause}")
 
 
 def create(path: Path, data: bytes, access: Access) -> None:

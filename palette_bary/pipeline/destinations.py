@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from palette_bary.files.clips.containers import is_named_as_video
 from palette_bary.files.images.formats import ALIASES
 from palette_bary.files.outputs import LUT_SUFFIXES, output_name, safe_locations
-from palette_bary.files.paths import reachable
+from palette_bary.files.paths import identity, reachable
+from palette_bary.files.sidecars import Sidecar, SidecarFinder
 from palette_bary.pipeline.groups import Group, Image
 from palette_bary.pipeline.options import Settings
 
@@ -21,6 +23,7 @@ class Destination:
         images: Those whose content it shows.
         group: Whose map it is made with. None for a file about the whole set.
         location: Where `path` really leads.
+        sidecars: The files that go beside an image.
     """
 
     kind: Literal["image", "LUT", "saved palette", "preview"]
@@ -28,6 +31,7 @@ class Destination:
     images: Sequence[Image]
     group: Group | None = None
     location: Path = Path()
+    sidecars: Sequence[Sidecar] = ()
 
     @property
     def origin(self) -> str:
@@ -48,11 +52,15 @@ def name_outputs(
     protected: Iterable[Path],
 ) -> list[Destination]:
     named: list[Destination] = []
+    finder, protected = SidecarFinder(), list(protected)
     for group in groups:
         paths = [folder / output_name(image.place, format_of(settings)) for image in group.images]
         if not settings["no_images"]:
             for image, path in zip(group.images, paths, strict=True):
-                named.append(Destination("image", path, [image], group))
+                found = [] if is_named_as_video(path) else finder.of(image.name, path)
+                protected += [sidecar.source for sidecar in found]
+                sidecars = [sidecar for sidecar in found if not is_in_place(sidecar, path)]
+                named.append(Destination("image", path, [image], group, sidecars=sidecars))
         if kind := settings["lut"]:
             stem = folder / folder_place(group) if settings["by_folder"] else paths[0]
             path = stem.with_name(stem.name + LUT_SUFFIXES[kind])
@@ -63,8 +71,21 @@ def name_outputs(
     if preview := settings["preview"]:
         images = [image for group in groups for image in group.images]
         named.append(Destination("preview", reachable_file(Path(preview)), images))
-    locations = safe_locations([(own.path, own.origin) for own in named], protected)
-    return [replace(own, location=place) for own, place in zip(named, locations, strict=True)]
+    # Two images with one stem share their .prj, which is then written once.
+    beside = {
+        (own.path.with_name(sidecar.name), str(sidecar.source))
+        for own in named
+        for sidecar in own.sidecars
+    }
+    locations = safe_locations(
+        [*((own.path, own.origin) for own in named), *sorted(beside)], protected
+    )
+    return [replace(own, location=place) for own, place in zip(named, locations, strict=False)]
+
+
+def is_in_place(sidecar: Sidecar, output: Path) -> bool:
+    """As a.prj is for an a.png that is written beside its a.tif."""
+    return identity(sidecar.source) == identity(output.with_name(sidecar.name))
 
 
 def folder_place(group: Group) -> Path:

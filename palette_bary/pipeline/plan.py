@@ -151,7 +151,9 @@ def with_outputs(plan: Plan, outputs: Mapping[Destination, Output], settings: Se
     for destination, output in outputs.items():
         if destination.kind == "image":
             (image,) = destination.images
-            sinks[image.number] = FileSink(output, base / image.name, *encoding)
+            sinks[image.number] = FileSink(
+                output, base / image.name, *encoding, destination.sidecars
+            )
         elif destination.group:
             luts[destination.group] = output
         if destination.group:

@@ -1,17 +1,22 @@
 import os
+import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pytest
+import tifffile
 
 from palette_bary import (
     average,
 )
-from palette_bary.files import writing
-from tests.helpers import FAST, contents, posix
+from palette_bary.files import receipts, writing
+from tests.clips import lut_file
+from tests.helpers import COMMAND, FAST, ROOT, contents, photo, posix, save
 
 
 @pytest.mark.parametrize("has_links", [True, False])
@@ -52,3 +57,41 @@ def test_an_output_is_no_more_readable_than_its_inputs(trio, request):
 @pytest.mark.parametrize(("group", "mode"), [(7, 0o640), (8, 0o600)])
 def test_group_rights_do_not_pass_to_another_group(group, mode):
     assert writing.Access(0o640, 7).mode_for(group) == mode
+
+
+@posix
+def test_a_write_that_fails_does_not_blame_the_input():
+    import resource
+
+    def fill_up_early():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+
+    tifffile.imwrite("plain.tif", np.stack([photo()] * 5))
+    tifffile.imwrite("packed.tif", np.stack([photo()] * 5), compression="lzw")
+    names = ["plain.tif", "packed.tif", save(photo(), "a.png"), save(photo(), "a.jpg")]
+    said = subprocess.run(
+        [*COMMAND, "apply", lut_file(), *names],
+        capture_output=True,
+        text=True,
+        preexec_fn=fill_up_early,
+        env=os.environ | {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": "1"},
+    ).stderr
+    assert said.count("can't write") == len(names) and not contents("recolored")
+    assert "damaged" not in said and "truncated" not in said
+
+
+def test_workers_take_turns_at_the_log_where_appending_is_not_atomic(tmp_path, monkeypatch):
+    def open_as_on_windows(path, mode, **options):
+        file = open(path, "r+b" if mode == "ab" else mode, **options)  # noqa: SIM115
+        if mode == "ab":
+            file.seek(0, os.SEEK_END)
+            time.sleep(0.005)  # For the others to find the same end.
+        return file
+
+    log = tmp_path / receipts.LOG_NAME
+    log.write_bytes(b"")
+    monkeypatch.setattr(receipts, "APPENDS_ARE_ATOMIC", False)
+    monkeypatch.setattr(Path, "open", open_as_on_windows)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda name: receipts.Receipt(log, name, {}).record(log), "abcdefgh"))
+    assert sorted(name for name, _ in receipts.recorded(log)) == list("abcdefgh")

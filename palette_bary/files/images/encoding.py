@@ -8,7 +8,7 @@ from palette_bary.color.spaces import SRGB
 from palette_bary.errors import FileError
 from palette_bary.files.images import trailers
 from palette_bary.files.images.formats import FORMATS, Format
-from palette_bary.files.images.picture import Metadata, Picture, on_white
+from palette_bary.files.images.picture import GAIN_MAP, Metadata, Picture, on_white
 from palette_bary.files.images.reading import as_file_error
 from palette_bary.files.images.recoloring import Recoloring, recolor
 from palette_bary.files.metadata import exif, thumbnails, xmp
@@ -25,6 +25,7 @@ def encode(
     with as_file_error(f"it can't be encoded as {kind.name.upper()}"):
         if strip:
             picture.stripped = True
+            name_stripped_content(picture)
             icc = metadata.icc or (picture.space.icc if metadata.space() != SRGB else None)
             picture.metadata = Metadata(
                 icc=icc, exif=exif.with_orientation(None, picture.orientation)
@@ -45,6 +46,15 @@ def encode(
         if is_same_lossy and is_guess and len(data) < 0.8 * picture.file_size:
             data = kind.codec.write(picture, 100)
         return data + picture.trailer
+
+
+def name_stripped_content(picture: Picture) -> None:
+    """What goes with the metadata, though a user may think of it as part of the picture."""
+    dropped = [f"its {GAIN_MAP}"] if GAIN_MAP in picture.native_names else []
+    if not trailers.is_padding(picture.trailer):
+        dropped.append(trailers.DESCRIPTION)
+    if dropped:
+        picture.notes.append(f"--strip-metadata dropped {' and '.join(dropped)}")
 
 
 def convert(picture: Picture, kind: Format) -> None:

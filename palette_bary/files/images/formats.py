@@ -87,6 +87,7 @@ REFUSED = (
     ("Targa", ".tga", rb"(?!)"),
 )
 HEAD_SIZE = 64
+GDAL_COMPANIONS = (".msk", ".ovr")  # TIFFs that hold another image's mask, or its reduced copies.
 READABLE_SUFFIXES = {suffix for entry in FORMATS.values() for suffix in entry.suffixes.split()}
 REFUSED_SUFFIXES = {suffix for _, suffixes, _ in REFUSED for suffix in suffixes.split()}
 
@@ -115,6 +116,8 @@ def is_image(path: Path) -> bool:
     """Whether a file that was found in a directory is meant as an image, readable or not."""
     if path.suffix.lower() in READABLE_SUFFIXES | REFUSED_SUFFIXES:
         return True
+    if path.suffix.lower() in GDAL_COMPANIONS:
+        return False
     try:
         with path.open("rb") as file:
             identify(file.read(HEAD_SIZE), "")

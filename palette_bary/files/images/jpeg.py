@@ -15,7 +15,7 @@ from palette_bary.errors import FileError
 from palette_bary.files.images import jpeg_decoding, segments, trailers
 from palette_bary.files.images.formats import refusal
 from palette_bary.files.images.jpeg_decoding import JFIF
-from palette_bary.files.images.picture import Metadata, Picture
+from palette_bary.files.images.picture import GAIN_MAP, Metadata, Picture
 from palette_bary.files.images.segments import (
     APP0,
     APP1,
@@ -61,7 +61,7 @@ def read(data: bytes) -> Picture:
     picture.native = Native(stream, companions)
     picture.trailer = trailer_in(stream, companions, data)
     if companions and not all(is_preview for _, is_preview in companions.images):
-        picture.native_names.append("gain or depth map")
+        picture.native_names.append(GAIN_MAP)
     if companions and not trailers.is_padding(data[stream.end : companions.start]):
         picture.notes.append("not carried over: the data between its images")
     known = {
@@ -173,10 +173,15 @@ def encoded(picture: Picture, quality: int | None) -> bytes:
     mode = {1: "L", 3: "RGB", 4: "RGBX"}[pixels.shape[2]]
     image = Image.frombuffer(mode, pixels.shape[1::-1], pixels.data, "raw", mode, 0, 1)  # type: ignore[arg-type]
     # Pillow lets other threads run only while it encodes to a real file.
-    with tempfile.TemporaryFile() as scratch:
-        image.save(scratch, "JPEG", **options)
-        scratch.seek(0)
-        return segments.parse(scratch.read()).coding
+    try:
+        with tempfile.TemporaryFile() as scratch:
+            image.save(scratch, "JPEG", **options)
+            scratch.seek(0)
+            data = scratch.read()
+        return segments.parse(data).coding
+    except (OSError, FileError) as error:  # On a full disk, Pillow may just stop writing.
+        cause = getattr(error, "strerror", None) or "the disk may be full"
+        raise FileError(f"can't write a JPEG in {tempfile.gettempdir()}: {cause}") from error
 
 
 def icc_segments(icc: bytes | None) -> list[Segment]:

@@ -13,6 +13,7 @@ from palette_bary.errors import FileError
 from palette_bary.files.metadata import exif
 
 MOST_FRAMES = 50_000
+GAIN_MAP = "gain or depth map"
 # How to show each EXIF orientation: whether to transpose, then the steps along rows and columns.
 ORIENTATIONS = {
     1: (False, 1, 1),

@@ -1,5 +1,6 @@
 """Opens an image file of any supported format."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from palette_bary.files.images.formats import HEAD_SIZE, Format, identify
 from palette_bary.files.images.picture import Picture
 
 MOST_PIXELS = 300_000_000
+AUXILIARY, EXTERNAL_MASK = ".aux.xml", ".msk"  # What GDAL adds to an image's name.
 
 
 @contextmanager
@@ -47,6 +49,27 @@ def read_picture(path: Path) -> Picture:
     kind, _ = measure(path)
     with as_file_error("the file is damaged or truncated"):
         data = path.read_bytes()
-        picture = kind.codec.read(data)
+        if kind.name == "tiff" and (auxiliary := beside(path, AUXILIARY)):
+            from palette_bary.files.images import tiff
+
+            picture = tiff.read(data, auxiliary)
+        else:
+            picture = kind.codec.read(data)
+    if mask := beside(path, EXTERNAL_MASK):
+        from palette_bary.files.images.tiff.external_mask import no_data_in
+
+        picture.leave_out(no_data_in(mask, picture.frames[0].shape[:2]))
     picture.file_size = len(data) - len(picture.trailer)
     return picture
+
+
+def beside(image: Path, ending: str) -> bytes | None:
+    path = image.with_name(image.name + ending)
+    return read_sidecar(path) if os.path.isfile(path) else None
+
+
+def read_sidecar(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise FileError(f"can't read {path.name}: {error.strerror}") from error

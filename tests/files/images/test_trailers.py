@@ -33,14 +33,14 @@ def motion_photo(kind, trailer=CLIP_BOX):
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("trailer", [CLIP_BOX, VIDEO, b"GPS 43.467"], ids=["box", "video", "text"])
-def test_a_trailer_is_kept_and_named_unless_it_is_stripped(name, trailer):
+def test_a_trailer_is_named_whether_it_is_kept_or_stripped(name, trailer):
     path = sample(name, samples()[name] + trailer)
     kept = swap_colors(path)
     assert read_picture(kept.output).trailer == trailer
     assert "kept but not recolored" in " ".join(kept.warnings)
     stripped = swap_colors(path, strip_metadata=True)
     assert b"GPS" not in stripped.output.read_bytes()
-    assert "after the image" not in " ".join(stripped.warnings)
+    assert any("dropped" in note and "after the image" in note for note in stripped.warnings)
 
 
 @pytest.mark.parametrize("name", NAMES)
