@@ -1,6 +1,11 @@
 """The errors that palette-bary raises on purpose."""
 
-from collections.abc import Sequence
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+NO_MEMORY = "there is not enough memory for it; try fewer jobs"
 
 
 class PaletteBaryError(Exception):
@@ -27,3 +32,20 @@ class DivergenceError(PaletteBaryError):
     ) -> None:
         super().__init__(message)
         self.clouds = tuple(clouds)
+
+
+@contextmanager
+def failing_alone() -> Iterator[None]:
+    """Around the work on one file, so that not even a bug of ours ends the batch."""
+    try:
+        yield
+    except PaletteBaryError:
+        raise
+    except MemoryError as error:
+        raise FileError(NO_MEMORY) from error
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise FileError(
+            f"an unforeseen error, which is worth reporting ({type(error).__name__}: {error}, "
+            f"at {Path(place.filename).name}:{place.lineno})"
+        ) from error

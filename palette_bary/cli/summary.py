@@ -90,6 +90,10 @@ def facts(report: Report, colored: bool) -> Iterator[tuple[str, Text]]:
         yield MEASURES[report.command], Text(f"{agreement.before:.1f} levels{after}")
     if report.command == "inspect":
         yield "Outliers", Text(str(sum(file.outlier for file in report.files) or "none"))
+    for scale in report.full_scales:
+        is_changed = scale.output_bits != scale.bits and report.command != "inspect"
+        written = f"; {scale.output_bits} in the outputs" if is_changed else ""
+        yield "Full scale", Text(f"{scale.bits} bits in 16, judged by the set's values{written}")
     tally = [
         f"{count:,} {status}"
         for status, count in Counter(file.status for file in report.files).items()

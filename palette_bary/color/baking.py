@@ -85,8 +85,8 @@ def bake(fitted: FittedMap, look: Look, space: ColorSpace) -> Lut:
     table = space.from_working(look.applied(old, new)) - round_trip
     if fitted.full_scales == (1, 1):
         return Lut(table.clip(-OVERSHOOT, 1 + OVERSHOOT), curves=curves)
-    # The table spans only the data's range, and 12-bit data must come out as 12-bit data.
-    table = table.clip(-OVERSHOOT, 1) * np.float32(new_scale)
+    # The table spans only the data's range. That may be a guess, so nothing is clipped to it.
+    table = table.clip(-OVERSHOOT) * np.float32(new_scale)
     return Lut(table, ((0.0,) * 3, (old_scale,) * 3), curves)
 
 

@@ -74,10 +74,6 @@ class Lut:
         if pixels.dtype.kind == "f":
             pixels.clip(0, 1, out=pixels)
 
-    def resampled(self, size: int, top: float = 1.0) -> Colors:
-        """A plain table over 0..top that does what the whole LUT does."""
-        return self(grid(size) * np.float32(top))
-
     @property
     def is_plain(self) -> bool:
         return self.curves is None and self.table_range == UNIT

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from palette_bary.color.arrays import Pixels
-from palette_bary.errors import FileError
+from palette_bary.errors import FileError, failing_alone
 from palette_bary.files.clips.clip import Clip, Rewrite
 from palette_bary.files.images.encoding import encode
 from palette_bary.files.images.picture import Picture
@@ -56,7 +56,7 @@ class FileSink:
                     f"a stack stays a TIFF, so it can't be written with --format {self.format}"
                 )
             notes.append("--format doesn't apply to a video")
-        with self.output.begun() as partial:
+        with failing_alone(), self.output.begun() as partial:
             if is_changed or self.quality or self.strip_metadata:
                 notes += clip.rewrite(partial, how)
             else:

@@ -1,6 +1,7 @@
 """Where a picture comes from: a file, an array or a frame of a clip."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -8,10 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+
 from palette_bary.color.arrays import Pixels
 from palette_bary.errors import FileError
 from palette_bary.files.clips.clip import Clip
 from palette_bary.files.clips.opening import clip_at
+from palette_bary.files.depths import PICTURE, UNDECLARED, Depth, depth_of_image
 from palette_bary.files.images.picture import Picture, with_channels
 from palette_bary.files.images.reading import measure, read_picture
 
@@ -30,6 +34,12 @@ class Source(Protocol):
 
     def load(self) -> Picture:
         """A new copy, which the caller may change. Of a clip, it is an excerpt."""
+
+    def depth(self) -> Depth:
+        """Without decoding."""
+
+    def whole_pictures(self) -> Iterator[Picture]:
+        """The image, or every plane of a stack. Not for a video."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,19 @@ class FileSource:
         clip = self._opened()
         return clip.excerpt() if clip else read_picture(self.location)
 
+    def depth(self) -> Depth:
+        try:
+            return depth_of_image(self.location)
+        except FileError:
+            if self.clip:  # A video says what its values mean.
+                return PICTURE
+            raise
+
+    def whole_pictures(self) -> Iterator[Picture]:
+        from palette_bary.files.clips.stack import Stack  # tifffile is slow to load.
+
+        return self.clip.planes() if isinstance(self.clip, Stack) else iter([self.load()])
+
     def _opened(self) -> Clip | None:
         return clip_at(self.location, self.in_own_values)
 
@@ -72,6 +95,12 @@ class FrameSource:
     def load(self) -> Picture:
         return deepcopy(self.picture)
 
+    def depth(self) -> Depth:
+        return PICTURE  # A frame has the scale that was decided for its clip.
+
+    def whole_pictures(self) -> Iterator[Picture]:
+        yield self.picture
+
 
 @dataclass(frozen=True, eq=False)
 class ArraySource:
@@ -85,3 +114,9 @@ class ArraySource:
     def load(self) -> Picture:
         pixels = with_channels(self.pixels.copy())
         return Picture("array", [pixels], has_alpha=pixels.shape[2] in (2, 4))
+
+    def depth(self) -> Depth:
+        return PICTURE if self.pixels.dtype == np.uint8 else UNDECLARED
+
+    def whole_pictures(self) -> Iterator[Picture]:
+        yield self.load()

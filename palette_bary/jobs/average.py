@@ -50,7 +50,7 @@ def run_average(plan: Plan, settings: Settings) -> Tally:
         if followers and not center.palette:
             causes = listed([*center.failures, *center.blanks], separator="; ")
             raise UsageError(f"no image with a weight above 0 has a palette; {causes}")
-        save_palette(center.palette, plan.saved_palette)
+        save_palette(center.palette, plan)
         outcomes = recolor_to(center.palette, plan, workers, center.fitted)
         # In natural mode, an image may have a goal of its own.
         tally = tally_of(outcomes, Distance if settings["natural"] else Spread)

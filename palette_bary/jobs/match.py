@@ -19,6 +19,8 @@ from palette_bary.pipeline.workers import Workers
 def match(inputs: Inputs, to: Inputs, **options: Unpack[MatchOptions]) -> Report:
     """Give each image the palette of `to`. An image's result doesn't depend on the other inputs.
 
+    The one exception is that 16-bit files which declare no depth share one full scale.
+
     Args:
         inputs: Files, directories or glob patterns.
         to: A saved palette, a photo, a directory, or several of them to match their average.
@@ -38,7 +40,7 @@ def run_match(plan: Plan, settings: Settings) -> Tally:
     fits = len(plan.pending) + separate_fits(plan.references)
     with Workers([*plan.images, *images_in(plan.references)], settings, fits) as workers:
         target = find_target(plan.references, workers) if plan.references else Center(None)
-        save_palette(target.palette, plan.saved_palette)
+        save_palette(target.palette, plan)
         tally = tally_of(recolor_to(target.palette, plan, workers, fitted={}), Distance)
     warnings = [*target.warnings, *advice(plan, tally, settings)]
     return replace(tally, device=workers.device, palette=target.palette, warnings=warnings)

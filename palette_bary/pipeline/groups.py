@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from palette_bary.color.scales import FULL_RANGE, Scale
 from palette_bary.errors import UsageError
 from palette_bary.files.finding import Found, find
 from palette_bary.files.masks import Mask
@@ -25,6 +26,7 @@ class Image:
         place: Its name under the output directory, by which it is also paired.
         origin: The number of the file, directory or pattern that it came from.
         problem: Why it fails without being read.
+        scale: Which of its values stands for white.
     """
 
     number: int
@@ -34,6 +36,7 @@ class Image:
     sample_mask: Mask | None = None
     apply_mask: Mask | None = None
     problem: str | None = None
+    scale: Scale = FULL_RANGE
 
     @property
     def name(self) -> Path:
@@ -150,3 +153,9 @@ def with_partners(groups: Sequence[Group], references: Sequence[Found]) -> list[
         partner = Group(partners[0].name, tuple(partners)) if partners else None
         result.append(replace(group, images=tuple(images), partner=partner))
     return result
+
+
+def with_scales(group: Group, scales: Mapping[Image, Scale]) -> Group:
+    images = tuple(replace(image, scale=scales.get(image, image.scale)) for image in group.images)
+    partner = group.partner and with_scales(group.partner, scales)
+    return replace(group, images=images, partner=partner)

@@ -9,8 +9,8 @@ import numpy as np
 from palette_bary.color.agreement import Signature, distance, signature
 from palette_bary.color.arrays import LEVELS, Colors, Pixels
 from palette_bary.color.look import free_share
-from palette_bary.color.lut import Lut
 from palette_bary.color.palette import Palette, fewer, swatches
+from palette_bary.color.scales import Scale
 from palette_bary.color.spaces import ColorSpace
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.recoloring import Recoloring
@@ -80,10 +80,11 @@ class Outcome:
     left: Left | None = None
 
 
-def few_colors(picture: Picture | None) -> Palette | None:
+def few_colors(picture: Picture | None, scale: Scale) -> Palette | None:
     """Enough to measure an image that has no palette of its own."""
-    if picture and (share := pixels.draw_colors(pixels.Weighed(picture), MEASURED_COLORS, seed=0)):
-        return Palette(share.colors, pixels.full_scale_in(picture))
+    weighed = picture and pixels.Weighed(picture, full_scale=scale.read)
+    if weighed and (share := pixels.draw_colors(weighed, MEASURED_COLORS, seed=0)):
+        return Palette(share.colors)
     return None
 
 
@@ -97,14 +98,15 @@ def signature_of(goal: Palette) -> Signature:
     return signature(fewer(goal.colors, MEASURED_COLORS))
 
 
-def shift_of(palette: Palette | None, lut: Lut | None, space: ColorSpace, fit: Fit) -> Shift | None:
+def shift_of(palette: Palette | None, how: Recoloring | None, space: ColorSpace) -> Shift | None:
     if not palette:
         return None
     old = new = fewer(palette.colors, count_for(palette))
-    full_scale = max(fit.color_map.full_scales) if fit.color_map else palette.full_scale
-    if lut:
-        new = space.to_working(lut(space.from_working(old)).clip(0, 1))
-    return Shift(old / np.float32(full_scale), new / np.float32(full_scale), full_scale)
+    if how:
+        old_scale, new_scale = how.full_scales
+        stored = how.lut(space.from_working(old) * old_scale).clip(0, 1)
+        new = space.to_working(stored / new_scale)
+    return Shift(old, new, 1.0)
 
 
 def outcome_of(number: int, shift: Shift | None, fit: Fit) -> Outcome:

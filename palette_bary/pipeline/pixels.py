@@ -6,13 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color import spaces
 from palette_bary.color.arrays import Colors, Pixels, from_unit, to_unit, white_of
 from palette_bary.color.blankness import is_blank
 from palette_bary.color.look import free_share
 from palette_bary.color.palette import POINTS
 from palette_bary.color.sampling import PixelWeights, Share, pick_pixels, reweighted, total_weight
-from palette_bary.color.scales import full_scale_of
 from palette_bary.errors import FileError
 from palette_bary.files.images.picture import Picture
 from palette_bary.pipeline.groups import Image
@@ -24,6 +22,7 @@ class Weighed(NamedTuple):
 
     picture: Picture
     mask: Pixels | None = None
+    full_scale: float = 1.0
 
     @property
     def full_weight(self) -> int:
@@ -54,7 +53,6 @@ class Reading(NamedTuple):
     """Colors drawn from one image. `blankness` says why it has no palette of its own, if so."""
 
     share: Share | None
-    full_scale: float = 1.0
     blankness: str | None = None
 
 
@@ -63,18 +61,15 @@ def load(image: Image) -> Weighed:
         raise FileError(image.problem)
     picture = image.source.load()
     mask = image.sample_mask
-    return Weighed(picture, mask.levels_as_reduced(picture) if mask else None)
+    return Weighed(picture, mask.levels_as_reduced(picture) if mask else None, image.scale.read)
 
 
-def full_scale_in(picture: Picture) -> float:
-    """A profile says what the values mean, and so does a video. Any other file can be narrow."""
-    if picture.space != spaces.SRGB or picture.format == "video":
-        return 1.0
-    return full_scale_of(picture.frames, picture.valid)
-
-
-def working_colors(picture: Picture, pixels: Pixels) -> Colors:
-    return picture.space.to_working(to_unit(picture.color(pixels)))
+def working_colors(weighed: Weighed, pixels: Pixels) -> Colors:
+    """With white at 1. The few values beyond the full scale count as white, but aren't made so."""
+    colors = to_unit(weighed.picture.color(pixels))
+    if weighed.full_scale < 1:
+        colors = np.minimum(colors / np.float32(weighed.full_scale), 1)
+    return weighed.picture.space.to_working(colors)
 
 
 def draw_colors(weighed: Weighed, most: int, seed: int) -> Share | None:
@@ -96,7 +91,7 @@ def draw_colors(weighed: Weighed, most: int, seed: int) -> Share | None:
     ]
     if not picked:
         return None
-    colors = working_colors(weighed.picture, np.concatenate(picked))
+    colors = working_colors(weighed, np.concatenate(picked))
     return Share(colors, pixel_count)
 
 
@@ -104,13 +99,12 @@ def read_colors(weighed: Weighed, most: int, settings: Settings) -> Reading:
     if not (share := draw_colors(weighed, most, settings["seed"])):
         where = "" if weighed.mask is None else " inside its mask"
         return Reading(None, blankness=f"it has no visible pixels{where}")
-    full_scale = full_scale_in(weighed.picture)
     if settings["keep"]:
-        free = free_share(share.colors / np.float32(full_scale), settings["keep"])
+        free = free_share(share.colors, settings["keep"])
         if not free.any():
             return Reading(None, blankness="all of its colors are kept")
         share = Share(reweighted(share.colors, free), share.pixels * float(free.mean()))
     frames = weighed.picture.frames
     middle = frames[len(frames) // 2]
-    blank = is_blank(share.colors / np.float32(full_scale), middle, weighed.weights_in(middle))
-    return Reading(share, full_scale, "it has only one color" if blank else None)
+    blank = is_blank(share.colors, middle, weighed.weights_in(middle))
+    return Reading(share, "it has only one color" if blank else None)

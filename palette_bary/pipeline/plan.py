@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from palette_bary.color.arrays import Pixels
+from palette_bary.color.scales import Scale
 from palette_bary.errors import FileError, UsageError
 from palette_bary.files.finding import Findings, find
 from palette_bary.files.images import heic
@@ -16,6 +17,7 @@ from palette_bary.files.sinks import ArraySink, FileSink, Sink
 from palette_bary.files.sources import ArraySource
 from palette_bary.files.writing import Output, leftovers
 from palette_bary.pipeline.destinations import Destination, format_of, name_outputs
+from palette_bary.pipeline.full_scale import decide_scales
 from palette_bary.pipeline.groups import (
     Group,
     Image,
@@ -23,10 +25,12 @@ from palette_bary.pipeline.groups import (
     input_images,
     reference_images,
     with_partners,
+    with_scales,
 )
 from palette_bary.pipeline.options import Inputs, Settings
 from palette_bary.pipeline.preview import MOST_ROWS
 from palette_bary.pipeline.recipes import Dependence, Recipes
+from palette_bary.pipeline.results import FullScale
 from palette_bary.pipeline.resuming import outputs_to_write
 from palette_bary.pipeline.settings import as_list
 from palette_bary.wording import counted
@@ -45,6 +49,7 @@ class Plan:
         skipped: The images for which everything is written already.
         shown: The images in the preview.
         leftovers: Partial files from a run that was killed.
+        full_scales: What was decided for the 16-bit data that declare none, if that isn't 16 bits.
     """
 
     groups: Sequence[Group]
@@ -60,6 +65,7 @@ class Plan:
     non_images: int = 0
     warnings: Sequence[str] = ()
     dry_run: bool = False
+    full_scales: tuple[FullScale, ...] = ()
 
     @property
     def images(self) -> list[Image]:
@@ -81,6 +87,35 @@ def images_in(groups: Sequence[Group]) -> list[Image]:
     return [image for group in groups for image in group.images]
 
 
+def scaled(
+    groups: Sequence[Group],
+    references: Sequence[Group],
+    settings: Settings,
+    has_sequences: bool = False,
+) -> tuple[list[Group], list[Group], tuple[FullScale, ...]]:
+    """The same groups with each image's scale, and the guesses that went into those.
+
+    The inputs are one set. With `has_sequences`, each clip is a set of its own.
+    """
+    targets = [*references, *(group.partner for group in groups if group.partner)]
+    sets: dict[int | None, list[Image]] = {}
+    for image in images_in(groups):
+        is_alone = has_sequences and image.source.clip
+        sets.setdefault(image.number if is_alone else None, []).append(image)
+    scales: dict[Image, Scale] = {}
+    guesses: list[FullScale] = []
+    for images in sets.values():
+        own_scales, guess = decide_scales(images, images_in(targets), settings)
+        scales |= own_scales
+        if guess and guess not in guesses:
+            guesses.append(guess)
+    return (
+        [with_scales(group, scales) for group in groups],
+        [with_scales(group, scales) for group in references],
+        tuple(guesses),
+    )
+
+
 def plan_arrays(
     arrays: Sequence[Pixels], settings: Settings, references: Sequence[Pixels] = ()
 ) -> Plan:
@@ -90,11 +125,13 @@ def plan_arrays(
             for number, pixels in enumerate(own)
         ]
 
-    return Plan(
+    groups, targets, full_scales = scaled(
         grouped(as_images(arrays, "image"), weights=settings["weights"]),
         grouped(as_images(references, "reference")),
-        sinks=dict.fromkeys(range(len(arrays)), ArraySink()),
+        settings,
     )
+    sinks = dict.fromkeys(range(len(arrays)), ArraySink())
+    return Plan(groups, targets, sinks=sinks, full_scales=full_scales)
 
 
 def plan_files(
@@ -121,11 +158,17 @@ def plan_files(
     groups = grouped(images, settings["by_folder"], settings["weights"])
 
     aimed_at = Findings() if to is None else search(as_list(to))
-    targets, references = aimed_at.images, []
+    targets, references = aimed_at.images, list[Group]()
     if settings["paired"]:
         groups = with_partners(groups, targets)
     elif targets:
         references = grouped(reference_images(targets, images, settings), settings["by_folder"])
+
+    full_scales: tuple[FullScale, ...] = ()
+    if not lut and not settings["dry_run"]:  # A LUT is applied to the values as they are stored.
+        groups, references, full_scales = scaled(
+            groups, references, settings, command == "deflicker"
+        )
 
     protected = {path for image in (*images, *images_in(references)) for path in image.files}
     protected.update([target.path for target in targets], [lut] if lut else [])
@@ -136,7 +179,7 @@ def plan_files(
         warnings.append(f"{counted(videos, 'clip')} passed over; --videos takes clips too")
 
     plan = Plan(groups, references, destinations, non_images=found.non_images, warnings=warnings)
-    return with_outputs(plan, outputs, settings)
+    return with_outputs(replace(plan, full_scales=full_scales), outputs, settings)
 
 
 def with_outputs(plan: Plan, outputs: Mapping[Destination, Output], settings: Settings) -> Plan:

@@ -7,23 +7,24 @@ import numpy as np
 
 from palette_bary.color.arrays import LEVELS
 from palette_bary.color.baking import bake
-from palette_bary.color.fitted_map import FittedMap
+from palette_bary.color.fitted_map import COARSE_LUT, FittedMap
 from palette_bary.color.look import Look
 from palette_bary.color.lut import Lut, grid
 from palette_bary.color.palette import Palette, fewer
+from palette_bary.color.scales import Scale
 from palette_bary.color.slopes import slopes_at
 from palette_bary.color.spaces import ColorSpace
-from palette_bary.errors import DivergenceError, FileError
+from palette_bary.errors import DivergenceError, FileError, failing_alone
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.recoloring import Recoloring, recolor
-from palette_bary.files.luts import cube, hald
 from palette_bary.files.sinks import Sink
 from palette_bary.files.writing import Output
 from palette_bary.fitting.fit import Fit
 from palette_bary.pipeline import measure
 from palette_bary.pipeline.groups import Image
+from palette_bary.pipeline.lut_file import lut_file
 from palette_bary.pipeline.measure import Left, Outcome
-from palette_bary.pipeline.options import LUT_SIZES, Settings
+from palette_bary.pipeline.options import Settings
 from palette_bary.pipeline.preview import Row, thumbnail
 from palette_bary.pipeline.sample import Sample
 
@@ -63,7 +64,8 @@ def render(order: Order, treatment: Treatment, settings: Settings) -> Outcome:
     if error := treatment.sample.failures.get(number) or treatment.fit.error:
         return Outcome(number, error, converged=treatment.fit.converged)
     try:
-        return rendered(order, treatment, settings)
+        with failing_alone():
+            return rendered(order, treatment, settings)
     except (FileError, DivergenceError) as problem:
         return Outcome(number, str(problem))
 
@@ -75,16 +77,19 @@ def rendered(order: Order, treatment: Treatment, settings: Settings) -> Outcome:
         picture = image.source.load()
     space = picture.space if picture else sample.space
     look = Look(settings["strength"], settings["only"], tuple(settings["keep"]))
-    how = recoloring_for(treatment.lut or fit.color_map, look, space, settings["smooth"])
-    lut = how.lut if how else None
+    how = recoloring_for(
+        treatment.lut or fit.color_map, look, space, image.scale, settings["smooth"]
+    )
 
-    colors = sample.palette.in_full if sample.palette else measure.few_colors(picture)
-    shift = measure.shift_of(colors, lut, space, fit)
+    colors = sample.palette.in_full if sample.palette else measure.few_colors(picture, image.scale)
+    shift = measure.shift_of(colors, how, space)
     outcome = measure.outcome_of(image.number, shift, fit)
     if treatment.speaks_for:
-        compared = measure.shift_of(fit.palette or treatment.speaks_for, lut, space, fit)
+        compared = measure.shift_of(fit.palette or treatment.speaks_for, how, space)
         outcome = measure.with_change(outcome, compared, fit)
 
+    if order.lut:  # First, since it may be refused.
+        order.lut.write(lut_file(how, shift.old if shift else None, order.lut.path.stem, settings))
     notes = [*fit.notes]
     if sample.blankness:
         notes.append(f"{sample.blankness}, so it has no vote and is left as it is")
@@ -96,37 +101,37 @@ def rendered(order: Order, treatment: Treatment, settings: Settings) -> Outcome:
         elif order.sink:
             outcome = replace(outcome, array=order.sink.take(picture))
             notes += picture.notes
-    if order.lut:
-        notes += export(lut, order.lut, settings)
-        if how and how.shading is not None:
-            notes.append("its LUT can't hold the correction of falloff and uneven light")
+    if order.lut and how and how.shading is not None:
+        notes.append("its LUT can't hold the correction of falloff and uneven light")
     return replace(outcome, notes=tuple(dict.fromkeys(notes)))
 
 
 @lru_cache(2)  # A folder's images come one after another, and mostly have one color space.
 def recoloring_for(
-    change: FittedMap | Lut | None, look: Look, space: ColorSpace, smooth: bool
+    change: FittedMap | Lut | None, look: Look, space: ColorSpace, scale: Scale, smooth: bool
 ) -> Recoloring | None:
     """None if nothing is to change."""
+    if change is None and scale.read != scale.written:  # It must still follow the rest of its set.
+        change, smooth = FittedMap(np.copy, grid(2).reshape(-1, 3), lut_size=COARSE_LUT), False
     if change is None or look.strength == 0:
         return None
     if isinstance(change, Lut):
         return Recoloring(look.applied_to(change))
+    change = replace(change, full_scales=(scale.read, scale.written))
     lut, (old_scale, new_scale) = bake(change, look, space), change.full_scales
     if smooth:
         stored = space.from_working(fewer(change.colors, 512) * np.float32(old_scale)).clip(0, 0.99)
         slopes = slopes_at(lut, stored, old_scale / LEVELS) * (old_scale / new_scale)
         smooth = bool((np.quantile(slopes, [0.5, 0.99]) > GENTLE_SLOPES).any())
-    return Recoloring(
-        lut, change.full_scales, smooth, look.keep, look.applied_across(change.shading)
-    )
+    shading = look.applied_across(change.shading)
+    return Recoloring(lut, change.full_scales, smooth, look.keep, shading, scale.is_declared)
 
 
 def recolor_and_show(
     picture: Picture, how: Recoloring | None, order: Order, shift: measure.Shift | None
 ) -> Row | None:
-    full_scale, mask = shift.full_scale if shift else 1.0, order.image.apply_mask
-    before = thumbnail(picture, full_scale) if order.shown else None
+    scale, mask = order.image.scale, order.image.apply_mask
+    before = thumbnail(picture, scale.read) if order.shown else None
     amount = mask.levels_as_reduced(picture) if mask else None
     if picture.original:  # Only the preview has any use for an excerpt, and it shows one frame.
         picture.frames = picture.frames[:1]
@@ -135,18 +140,5 @@ def recolor_and_show(
     if not before:
         return None
     colors = (shift.old, shift.new) if shift else (None, None)
-    return Row(order.image.name.name, before, thumbnail(picture, full_scale), *colors)
-
-
-def export(lut: Lut | None, output: Output, settings: Settings) -> list[str]:
-    """Write the LUT, and return any notes on it."""
-    kind = settings["lut"] or "cube"
-    size, top = settings["lut_size"] or LUT_SIZES[kind], lut.table_range[1][0] if lut else 1.0
-    if kind == "cube":
-        table = lut.resampled(size, top) if lut else grid(size)
-        output.write(cube.write(table, output.path.stem, top))
-        caveat = "its LUT needs a program that reads DOMAIN_MAX"
-    else:
-        output.write(hald.write(lut.resampled(size) if lut else grid(size)))
-        caveat = "a Hald LUT is coarse for it; --lut cube is not"
-    return [f"its values fill little of their range, so {caveat}"] if top < 1 else []
+    after = thumbnail(picture, scale.written if how else scale.read)
+    return Row(order.image.name.name, before, after, *colors)

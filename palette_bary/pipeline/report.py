@@ -121,6 +121,7 @@ def report_of(command: str, plan: Plan, tally: Tally, settings: dict[str, Any]) 
         palette=swatches(tally.palette.scaled()) if tally.palette else (),
         warnings=(*plan.warnings, *device_notes, *tally.warnings),
         non_images=plan.non_images,
+        full_scales=plan.full_scales,
     )
 
 

@@ -45,6 +45,19 @@ class Agreement:
 
 
 @dataclass(frozen=True)
+class FullScale:
+    """For the 16-bit files that declare no depth.
+
+    Attributes:
+        bits: The depth that the inputs were taken to have.
+        output_bits: That of their outputs, and of the targets.
+    """
+
+    bits: int
+    output_bits: int
+
+
+@dataclass(frozen=True)
 class Report:
     """What happened in a run.
 
@@ -63,6 +76,7 @@ class Report:
     palette: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     non_images: int = 0
+    full_scales: tuple[FullScale, ...] = ()
 
     @property
     def failures(self) -> list[FileResult]:

@@ -6,13 +6,11 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
-import numpy as np
-
 from palette_bary.color.clipping import known_weights
 from palette_bary.color.palette import POINTS, Palette
 from palette_bary.color.sampling import SAMPLES, Pool, Share, reweighted
 from palette_bary.color.spaces import SRGB, ColorSpace
-from palette_bary.errors import FileError
+from palette_bary.errors import FileError, failing_alone
 from palette_bary.files.images.picture import Picture
 from palette_bary.pipeline import pixels
 from palette_bary.pipeline.groups import Group, Image
@@ -47,7 +45,6 @@ class Part(NamedTuple):
     """Colors from some of a folder's images. `blankness` is None if any of them has content."""
 
     share: Share | None = None
-    full_scale: float = 0.0
     blankness: str | None = None
     failures: Mapping[int, str] = {}
 
@@ -104,33 +101,33 @@ def assembled(results: Iterator[Sample | Part]) -> Sample:
 
 def read_image(image: Image, most: int, settings: Settings) -> tuple[Part, Picture | None]:
     try:
-        weighed = pixels.load(image)
-        share, full_scale, blankness = pixels.read_colors(weighed, most, settings)
+        with failing_alone():
+            weighed = pixels.load(image)
+            share, blankness = pixels.read_colors(weighed, most, settings)
     except FileError as error:
         return Part(failures={image.number: str(error)}), None
-    return Part(share, full_scale if share else 0.0, blankness), weighed.picture
+    return Part(share, blankness), weighed.picture
 
 
 def joined(parts: Iterable[Part]) -> Part:
     """A blank tile is part of its slide, so in a folder its colors count like any others."""
-    pool, full_scale, has_content, blankness = Pool(), 0.0, False, None
+    pool, has_content, blankness = Pool(), False, None
     failures: dict[int, str] = {}
     for part in parts:
         if part.share:
             pool.add(part.share)
             has_content |= not part.blankness
-        full_scale = max(full_scale, part.full_scale)
         blankness = blankness or part.blankness
         failures |= part.failures
-    return Part(pool.share(), full_scale, None if has_content else blankness, failures)
+    return Part(pool.share(), None if has_content else blankness, failures)
 
 
 def sample_from(part: Part) -> Sample:
     if part.blankness or not part.share:
         return Sample(None, part.blankness, part.failures)
-    (colors, pixel_count), full_scale = part.share, part.full_scale
-    palette = Palette(thin(colors, POINTS), full_scale, None, pixel_count)
-    if (weights := known_weights(colors / np.float32(full_scale))) is not None:
+    colors, pixel_count = part.share
+    palette = Palette(thin(colors, POINTS), pixels=pixel_count)
+    if (weights := known_weights(colors)) is not None:
         known = thin(reweighted(colors, weights), POINTS)
-        palette = Palette(known, full_scale, palette, pixel_count)
+        palette = Palette(known, undiscounted=palette, pixels=pixel_count)
     return Sample(palette, None, part.failures)

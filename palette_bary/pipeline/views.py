@@ -6,7 +6,7 @@ import numpy as np
 
 from palette_bary.color.arrays import strips
 from palette_bary.color.look import free_share
-from palette_bary.errors import FileError
+from palette_bary.errors import FileError, failing_alone
 from palette_bary.fitting.shared.views import Detail, View, reduced, view_of
 from palette_bary.pipeline import pixels
 from palette_bary.pipeline.groups import Image
@@ -33,15 +33,19 @@ class Viewed(NamedTuple):
 
 def read_view(image: Image, detail: Detail, settings: Settings) -> Viewed:
     try:
-        weighed = pixels.load(image)
-        _, full_scale, blankness = pixels.read_colors(weighed, BLANKNESS_COLORS, settings)
+        with failing_alone():
+            return viewed(pixels.load(image), detail, settings)
     except FileError as error:
         return Viewed(error=str(error))
+
+
+def viewed(weighed: pixels.Weighed, detail: Detail, settings: Settings) -> Viewed:
+    _, blankness = pixels.read_colors(weighed, BLANKNESS_COLORS, settings)
     if blankness:
         return Viewed(blankness=blankness)
     picture, frame = weighed.picture, weighed.picture.frames[0]
     small = picture.upright(reduced(frame, detail.largest_side))
-    colors = np.ascontiguousarray(pixels.working_colors(picture, small) / np.float32(full_scale))
+    colors = np.ascontiguousarray(pixels.working_colors(weighed, small))
     weights = free_share(colors, settings["keep"]) > 0.5
     if pixel_weights := weighed.weights_in(frame):
         counts = np.vstack(
@@ -53,4 +57,4 @@ def read_view(image: Image, detail: Detail, settings: Settings) -> Viewed:
         )
     if not weights.any():
         return Viewed(blankness="too few of its pixels count")
-    return Viewed(view_of(colors, weights, detail, full_scale))
+    return Viewed(view_of(colors, weights, detail, 1.0))

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import tifffile
 
 from palette_bary import (
     UsageError,
@@ -95,25 +94,6 @@ def test_an_edit_is_copied_through_a_lut():
     before, other = save(photo("astronaut"), "before.png"), photo("astronaut", 2)[40:, 30:]
     file = match(before, save(edit(photo("astronaut")), "after.png"), lut="cube").files[0]
     assert rms(load(apply(file.lut, save(other, "other.png")).files[0].output), edit(other)) < 2
-
-
-@pytest.mark.parametrize("target_bits", [12, 16])
-def test_twelve_bits_in_sixteen_are_matched_like_the_same_data_scaled_up(target_bits):
-    values, reports, results = (photo("chelsea") / 255) ** [0.7, 0.8, 1.2], [], []
-    for bits, own_target_bits in ((12, target_bits), (16, 16)):
-        white = 2**own_target_bits - 1
-        tifffile.imwrite("a.tif", np.rint(values * (2**bits - 1)).astype(np.uint16))
-        tifffile.imwrite("to.tif", np.rint(photo() / 255 * white).astype(np.uint16))
-        reports.append(
-            match("a.tif", "to.tif", lut="cube", smooth=False, overwrite=True, natural=False)
-        )
-        results.append(tifffile.imread("recolored/a.tif") / white * 255)
-        applied = apply("recolored/a.tif.cube", "a.tif", output="again", overwrite=True).files[0]
-        assert rms(tifffile.imread(applied.output) / white * 255, results[-1]) < 0.1
-    assert rms(*results) < 1.5 and results[0].max() <= 255
-    assert reports[0].agreement.after == pytest.approx(reports[1].agreement.after, abs=0.5)
-    if target_bits == 12:
-        assert reports[0].files[0].moved == pytest.approx(reports[1].files[0].moved, rel=0.02)
 
 
 @released

@@ -67,8 +67,8 @@ class Canvas:
     def pixels_for(self, tile: Tile, place: Window) -> Pixels:
         """What the frame is to have at this place."""
         old, values = self.frame[place], self._raised(tile, SHAPER_GAMMA)
-        if old.dtype.kind == "f" or self.full_scales[1] != 1:
-            values = values.clip(0, 1)
+        if old.dtype.kind == "f":
+            values = values.clip(0, 1 / self.full_scales[1])
         new = converted(values, white_of(old.dtype) * self.full_scales[1], old.dtype)
         if old.shape[2] == 3:
             new = cv2.cvtColor(new, cv2.COLOR_RGBA2RGB)

@@ -30,6 +30,7 @@ STILL_TRUE = {*png_metadata.COLOR, b"mDCV", b"orNT", b"sCAL", b"sTER", b"tIME"}
 BOOKKEEPING = {b"tIME", b"orNT", b"caNv", b"vpAg"}
 BOOKKEEPING_KEYS = (b"date:", b"Software")
 INDEXED = 3
+HEADER_END = 33
 
 
 class Native(NamedTuple):
@@ -38,20 +39,30 @@ class Native(NamedTuple):
 
 
 def pixel_count(file: BinaryIO) -> int:
-    kind, width, height = struct.unpack(">12x4s2I9x", file.read(33))
+    kind, width, height = struct.unpack(">12x4s2I9x", file.read(HEADER_END))
     if kind == b"CgBI":
         raise FileError("a PNG optimized for iOS (CgBI) is not supported; export a standard PNG")
-    frames = 1
+    frames = max(1, int.from_bytes(leading_chunks(file).get(b"acTL", b"")))
+    check_frame_count(frames)
+    return int(width * height * frames)
+
+
+def is_deep_without_profile(file: BinaryIO) -> bool:
+    (depth,) = struct.unpack(">24xB8x", file.read(HEADER_END))
+    return depth == 16 and not leading_chunks(file).keys() & {b"iCCP", b"cICP"}
+
+
+def leading_chunks(file: BinaryIO) -> dict[bytes, bytes]:
+    """The first four bytes of each chunk from here to the pixels."""
+    starts = {}
     for number in itertools.count():
         chunks.check_count(number)
         head = file.read(12)
         if len(head) < 12 or head[4:8] == b"IDAT":
             break
-        if head[4:8] == b"acTL":
-            frames = max(1, int.from_bytes(head[8:]))
+        starts[head[4:8]] = head[8:]
         file.seek(int.from_bytes(head[:4]), io.SEEK_CUR)
-    check_frame_count(frames)
-    return int(width * height * frames)
+    return starts
 
 
 def read(data: bytes) -> Picture:

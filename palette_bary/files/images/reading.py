@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from palette_bary.errors import FileError
+from palette_bary.errors import NO_MEMORY, FileError
 from palette_bary.files.images.formats import HEAD_SIZE, Format, identify
 from palette_bary.files.images.picture import Picture
 
@@ -15,13 +15,13 @@ AUXILIARY, EXTERNAL_MASK = ".aux.xml", ".msk"  # What GDAL adds to an image's na
 
 @contextmanager
 def as_file_error(what: str) -> Iterator[None]:
-    """Codecs raise errors of every type on bad data. This is the one place that catches them."""
+    """Codecs raise errors of every type on bad data."""
     try:
         yield
     except FileError:
         raise
     except MemoryError as error:
-        raise FileError("there is not enough memory for it; try fewer jobs") from error
+        raise FileError(NO_MEMORY) from error
     except Exception as error:
         cause = (
             getattr(error, "strerror", None)

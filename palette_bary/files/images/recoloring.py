@@ -10,6 +10,7 @@ from palette_bary.color.arrays import LEVELS, Pixels, from_unit, strips, to_unit
 from palette_bary.color.baking import SHAPER_GAMMA
 from palette_bary.color.look import free_share
 from palette_bary.color.lut import Lut
+from palette_bary.color.scales import continued_beyond
 from palette_bary.color.shading import Shading, from_the_middle, gain_at, response
 from palette_bary.files.images.picture import Picture
 
@@ -23,6 +24,7 @@ class Recoloring:
         smooth: Whether faint detail is kept from growing.
         keep: The ends that it leaves alone, which smoothing must then do too.
         shading: A change across the frame, which comes before it.
+        is_capped: Whether no value may rise beyond the full scale, which the file declares.
     """
 
     lut: Lut
@@ -30,6 +32,7 @@ class Recoloring:
     smooth: bool = False
     keep: Collection[str] = ()
     shading: Shading | None = None
+    is_capped: bool = False
 
 
 def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> None:
@@ -48,10 +51,14 @@ def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> 
         no_data = None if picture.valid is None else frame[~picture.valid]
         if how.shading is not None:
             shade(frame, picture, how.shading, how, amount)
-        if how.smooth:
-            smooth_frame(frame, picture, how, amount)
-        else:
-            how.lut.recolor(frame, amount)
+        with continued_beyond(frame, how.full_scales[0]):
+            if how.smooth:
+                smooth_frame(frame, picture, how, amount)
+            else:
+                how.lut.recolor(frame, amount)
+            if how.is_capped:
+                white = round(how.full_scales[1] * white_of(frame.dtype))
+                frame[..., :3] = frame[..., :3].clip(max=white)
         if picture.valid is not None:
             frame[~picture.valid] = no_data
     if was_gray and all(looks_gray(frame, how.full_scales[1]) for frame in picture.frames):
@@ -82,7 +89,7 @@ def shade(
         if amount is not None:
             gain *= to_unit(amount[rows])
         values += np.dstack([gain] * frame.shape[2]) * response(values)
-        values = values.clip(0, 1) ** gamma * scale
+        values = values.clip(0) ** gamma * scale
         alpha = frame[rows, :, 3:].copy()
         frame[rows] = from_unit(values, frame.dtype)
         frame[rows, :, 3:] = alpha

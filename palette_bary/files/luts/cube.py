@@ -30,8 +30,8 @@ KEYWORD_VALUES = {
 }
 
 
-def write(table: Colors, title: str, top: float = 1.0) -> bytes:
-    """Plain ASCII. A table over 0..1 gets no range keywords, so that every editor reads it."""
+def write(table: Colors, title: str) -> bytes:
+    """Plain ASCII with no range keywords, so that every editor reads it."""
     safe_title = re.sub(r"[^\w .,()+-]", "_", title, flags=re.ASCII)[:200]
     # Fixed-width digits are laid out as an array, which is far faster than formatting each row.
     values = table.transpose(2, 1, 0, 3).reshape(-1, 3, 1)
@@ -46,8 +46,6 @@ def write(table: Colors, title: str, top: float = 1.0) -> bytes:
         ord("\n"),
     )
     header = f'TITLE "{safe_title}"\nLUT_3D_SIZE {len(table)}\n'
-    if top != 1:
-        header += f"DOMAIN_MIN 0 0 0\nDOMAIN_MAX {top:.8f} {top:.8f} {top:.8f}\n"
     return header.encode() + text[text != 0].tobytes()
 
 

@@ -136,7 +136,7 @@ def test_every_plane_of_every_layout_goes_through_a_gentle_lut(description, data
     (file,) = apply(lut_file(grid(2) * gains), "a.tif", overwrite=True, strip_metadata=strip).files
     assert (file.error, file.warnings) == (None, ())
     along_samples = [-1 if axis == "S" else 1 for axis in axes]
-    expected = pixels * np.append(gains, 1)[: lengths["S"] if "S" in axes else 1].reshape(
+    expected = pixels * np.array([*gains, 1])[: lengths["S"] if "S" in axes else 1].reshape(
         along_samples
     )
     with tifffile.TiffFile("a.tif") as old, tifffile.TiffFile(file.output) as new:
