@@ -1,6 +1,7 @@
 """Makes clips and reads them back with ffmpeg, so that the product is not its own judge."""
 
 import json
+import signal
 import subprocess
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from palette_bary.color.lut import grid
 from palette_bary.files.luts import cube
-from tests.helpers import needs, photo
+from tests.helpers import COMMAND, needs, photo
 
 needs_ffmpeg = needs("ffmpeg")
 TONE = "-f lavfi -i sine=duration=0.5"
@@ -18,6 +19,17 @@ H264 = "-c:v libx264 -crf 8 -preset ultrafast -pix_fmt yuv420p"
 def ffmpeg(line, data=b""):
     words = ["ffmpeg", "-v", "error", "-y", *line.split()]
     return subprocess.run(words, input=data, stdout=subprocess.PIPE, check=True).stdout
+
+
+def started(*words):
+    """The command, in a group of its own. It hears Ctrl-C even if the tests ignore it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen(
+            [*COMMAND, *words], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, process_group=0
+        )
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def pan(count=12, name="coffee"):

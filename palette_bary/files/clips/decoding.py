@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import av
-from av import Packet, VideoFrame, VideoStream
+from av import Packet, VideoCodecContext, VideoFrame, VideoStream
 from av.container import InputContainer
 from av.stream import Disposition
 
@@ -21,6 +21,14 @@ ONLY_THIS_FILE = {"protocol_whitelist": "file"}
 ONLY_THIS_MP4 = ONLY_THIS_FILE | {"enable_drefs": "0"}  # PyAV warns of an option that goes unused.
 DAMAGED = "the clip is damaged or truncated"
 ENCRYPTED = "the clip is encrypted"
+PIXEL_LIMIT = {"max_pixels": str(MOST_FRAME_PIXELS)}
+# WebM keeps alpha beside each packet, where FFmpeg's own decoders don't look.
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
+# Told to stop at any error, these stop at a trim in an open GOP and at an unknown tag.
+# H.264 marks its damaged frames instead.
+TOO_STRICT = ("h264", "tiff")
+# Where two TS files were joined, the demuxer doubts a packet this close before the keyframe.
+PACKETS_AT_A_JOIN = 2
 
 
 @contextmanager
@@ -49,14 +57,13 @@ def opened(path: Path, container: Container) -> Iterator[tuple[InputContainer, V
             size = mp4.promised_size(file) if is_mp4 else promised_size(file, container)
         if size > path.stat().st_size:
             raise FileError("the clip is truncated")
-        limit = {"max_pixels": str(MOST_FRAME_PIXELS)}
         confined = ONLY_THIS_MP4 if is_mp4 else ONLY_THIS_FILE
-        source = av.open(url_of(path), "r", container.reader, limit, confined)
+        source = av.open(url_of(path), "r", container.reader, {**PIXEL_LIMIT}, confined)
     with source:
-        yield source, main_stream(source, limit)
+        yield source, main_stream(source)
 
 
-def main_stream(source: InputContainer, options: dict[str, str]) -> VideoStream:
+def main_stream(source: InputContainer) -> VideoStream:
     streams = (
         own for own in source.streams.video if Disposition.attached_pic not in own.disposition
     )
@@ -68,9 +75,17 @@ def main_stream(source: InputContainer, options: dict[str, str]) -> VideoStream:
         raise FileError("its video codec can't be decoded")
     if stream.codec_context.width * stream.codec_context.height > MOST_FRAME_PIXELS:
         raise FileError(TOO_LARGE)
-    stream.codec_context.options = {**options, "err_detect": "crccheck+explode"}
     stream.codec_context.thread_type = "AUTO"
     return stream
+
+
+def flags_of(file: av.container.Container) -> av.format.Flags:
+    return av.format.Flags(file.format.flags)
+
+
+def may_be_joined(source: av.container.Container) -> bool:
+    """TS and MPG files still play after `cat`."""
+    return av.format.Flags.ts_discont in flags_of(source)
 
 
 def packets_of(
@@ -81,31 +96,58 @@ def packets_of(
         for packet in source.demux(stream) if stream else source.demux():
             if packet.has_sidedata("encryption_info"):
                 raise FileError(ENCRYPTED)
-            if packet.is_corrupt and packet.stream and packet.stream.type == "video":
-                raise FileError(DAMAGED)
             yield packet
+
+
+def decoder_for(stream: VideoStream) -> VideoCodecContext:
+    context, codec = stream.codec_context, stream.codec_context.codec.canonical_name
+    tags = {tag.lower(): value for tag, value in stream.metadata.items()}
+    if codec in ALPHA_DECODERS and tags.get("alpha_mode") == "1":
+        with_alpha = av.CodecContext.create(ALPHA_DECODERS[codec], "r")
+        assert isinstance(with_alpha, VideoCodecContext)
+        for tag in ("colorspace", "color_range", "color_trc", "color_primaries"):
+            setattr(with_alpha, tag, getattr(context, tag))
+        with_alpha.chroma_sample_location = context.chroma_sample_location
+        with_alpha.pkt_timebase = stream.time_base
+        context = with_alpha
+    if not context.is_open:
+        checks = "crccheck" if codec in TOO_STRICT else "crccheck+explode"
+        context.options = {**PIXEL_LIMIT, "err_detect": checks}
+    return context
 
 
 class Decoder:
     """All of a stream's frames must be of one kind."""
 
     def __init__(self, stream: VideoStream) -> None:
-        self.stream, self.has_started = stream, False
+        self.context, self.has_started = decoder_for(stream), False
+        self.may_be_joined = may_be_joined(stream.container)
+        self.packets_in_doubt = 0
         self.kind: tuple[int, int, str] | None = None
 
     def frames_in(self, packet: "Packet[Any]") -> Iterator[VideoFrame]:
+        self._check(packet)
         # A recording that was cut from a broadcast begins with frames that no player can show.
         self.has_started |= packet.is_keyframe
         with as_clip_error():
-            frames = self.stream.decode(packet) if self.has_started else []
+            frames = self.context.decode(packet) if self.has_started else []
         for frame in frames:
             kind = frame.width, frame.height, frame.format.name
             self.kind = self.kind or kind
-            if frame.is_corrupt:
+            if frame.is_corrupt or frame.decode_error_flags:
                 raise FileError(DAMAGED)
             if kind != self.kind:
                 raise FileError("its frames change their size or their pixel format midway")
             yield frame
+
+    def _check(self, packet: "Packet[Any]") -> None:
+        if packet.is_keyframe:
+            self.packets_in_doubt = 0
+        if packet.is_corrupt or self.packets_in_doubt:
+            self.packets_in_doubt += 1
+            is_last = not packet.size
+            if is_last or self.packets_in_doubt > PACKETS_AT_A_JOIN * self.may_be_joined:
+                raise FileError(DAMAGED)
 
 
 def frames_of(source: InputContainer, stream: VideoStream) -> Iterator[VideoFrame]:

@@ -1,177 +1,195 @@
-"""Which encoder writes each codec, and what `--quality` means to it."""
+"""What is written as itself, what everything else becomes, and what `--quality` means."""
 
-import os
-from contextlib import suppress
-from fractions import Fraction
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import av
 import numpy as np
-from av import VideoCodecContext, VideoFrame, VideoStream
-from av.codec.context import Flags
-from av.container import OutputContainer
+from av import VideoFrame, VideoStream
 
-from palette_bary.errors import FileError
 from palette_bary.files.clips import side_data
-from palette_bary.files.clips.decoding import as_fraction
+from palette_bary.files.clips.layouts import Layout, Shape
 
 DEFAULT_QUALITY = 90
 QUALITIES = (1, 50, DEFAULT_QUALITY, 100)
-NO_REORDERING = ("asf", "avi", "flv")  # These could only hold it by delaying every frame.
 
 
 class Encoder(NamedTuple):
-    """`levels` has the value of each option in `knobs` at each of the QUALITIES."""
+    """FFmpeg's encoder `name`, and the codec that it writes.
 
+    Attributes:
+        formats: The pixel formats that it is given. The tests send each one through and back.
+        levels: The value of each option in `knobs` at each of the QUALITIES.
+        containers: The only ones that it is used for, if there are any.
+    """
+
+    codec: str
     name: str
+    formats: str
     knobs: tuple[str, ...] = ()
     levels: tuple[int, ...] = ()
     options: dict[str, str] = {}  # noqa: RUF012
+    containers: tuple[str, ...] = ()
 
 
 CRF, QUANTIZER = ("crf",), ("qmin", "qmax")
-H264 = Encoder("libx264", CRF, (45, 28, 16, 6))
+YUV = "yuv420p yuv422p yuv444p"
+YUV_10 = "yuv420p10le yuv422p10le yuv444p10le"
 VPX_SPEED = {"cpu-used": "3", "deadline": "good"}
-ENCODERS = {
-    "h264": H264,
-    "hevc": Encoder("libx265", CRF, (45, 28, 15, 6), {"preset": "fast"}),
-    "av1": Encoder("libsvtav1", CRF, (63, 40, 14, 4), {"preset": "7"}),
-    "vp9": Encoder("libvpx-vp9", CRF, (63, 38, 12, 2), VPX_SPEED | {"b": "0", "row-mt": "1"}),
-    "vp8": Encoder("libvpx", QUANTIZER, (63, 34, 6, 0), VPX_SPEED | {"b": "1G"}),
-    "mjpeg": Encoder("mjpeg", QUANTIZER, (31, 8, 1, 1), {"b": "2G"}),
-    **{
-        name: Encoder(name, QUANTIZER, (31, 8, 1, 1), {"b": "100M", "g": "12"})
-        for name in ("mpeg1video", "mpeg2video", "mpeg4")
-    },
-    # The profile of each of these sets its quality, or it is lossless.
-    "prores": Encoder("prores_ks"),
-    "ffv1": Encoder("ffv1", options={"level": "3", "g": "1"}),
-    **{
-        name: Encoder(name)
-        for name in [
-            "cfhd",
-            "dnxhd",
-            "dvvideo",
-            "ffvhuff",
-            "huffyuv",
-            "png",
-            "qtrle",
-            "rawvideo",
-            "utvideo",
-            "v210",
-        ]
-    },
+VP9_OPTIONS = VPX_SPEED | {"b": "0", "row-mt": "1"}
+MPEG_LEVELS, MPEG_OPTIONS = (31, 8, 1, 1), {"b": "100M", "g": "12"}
+
+H264 = Encoder("h264", "libx264", f"{YUV} {YUV_10}", CRF, (45, 28, 16, 6))
+AV1 = Encoder("av1", "libsvtav1", "yuv420p yuv420p10le", CRF, (63, 40, 14, 4), {"preset": "7"})
+# The profile of each encoder that has no knobs sets its quality, or it is lossless.
+PRORES = Encoder("prores", "prores_ks", "yuv422p10le yuv444p10le yuva444p10le")
+PNG = Encoder("png", "png", "rgb24 rgba rgb48be rgba64be gray gray16be")
+FFV1 = Encoder(
+    "ffv1",
+    "ffv1",
+    f"{YUV} yuv411p {YUV_10} yuv422p16le yuv444p12le yuv444p16le yuva420p yuva444p yuva444p16le "
+    "bgr0 bgra gbrp10le gbrp12le gbrp16le gbrap16le gray gray10le gray12le gray16le",
+    options={"level": "3", "g": "1"},
+)
+ENCODERS = (
+    H264,
+    H264._replace(name="libx264rgb", formats="rgb24"),
+    Encoder(
+        "hevc",
+        "libx265",
+        f"{YUV} {YUV_10} yuv420p12le yuv444p12le gbrp gbrp10le gray gray10le gray12le",
+        CRF,
+        (45, 28, 15, 6),
+        {"preset": "fast"},
+    ),
+    AV1,
+    Encoder(
+        "vp9", "libvpx-vp9", "yuv420p yuv444p yuva420p gbrp", CRF, (63, 38, 12, 2), VP9_OPTIONS
+    ),
+    Encoder(
+        "vp8", "libvpx", "yuv420p yuva420p", QUANTIZER, (63, 34, 6, 0), VPX_SPEED | {"b": "1G"}
+    ),
+    Encoder("mjpeg", "mjpeg", "yuvj420p yuvj422p yuvj444p", QUANTIZER, MPEG_LEVELS, {"b": "2G"}),
+    Encoder("mpeg1video", "mpeg1video", "yuv420p", QUANTIZER, MPEG_LEVELS, MPEG_OPTIONS),
+    Encoder("mpeg2video", "mpeg2video", "yuv420p yuv422p", QUANTIZER, MPEG_LEVELS, MPEG_OPTIONS),
+    Encoder("mpeg4", "mpeg4", "yuv420p", QUANTIZER, MPEG_LEVELS, MPEG_OPTIONS),
+    PRORES,
+    Encoder("dnxhd", "dnxhd", "yuv422p yuv422p10le yuv444p10le gbrp10le"),
+    Encoder("cfhd", "cfhd", "yuv422p10le gbrp12le"),
+    Encoder("dvvideo", "dvvideo", "yuv411p yuv420p yuv422p"),
+    FFV1,
+    Encoder("huffyuv", "huffyuv", "yuv422p rgb24 bgra"),
+    Encoder("utvideo", "utvideo", f"{YUV} gbrp gbrap"),
+    PNG,
+    Encoder("qtrle", "qtrle", "rgb24 argb"),
+    Encoder("v210", "v210", "yuv422p10le"),
+    # Each container has its own few names for uncompressed layouts.
+    Encoder("rawvideo", "rawvideo", "bgr24 bgra yuv420p yuyv422 uyvy422 gray", containers=("avi",)),
+    Encoder("rawvideo", "rawvideo", "rgb24 argb uyvy422", containers=("mov",)),
+    Encoder("rawvideo", "rawvideo", "yuv420p yuyv422 gray", containers=("matroska",)),
+)
+# What these codecs decode to is not among what their encoders take, for the very same kind of clip.
+# ProRes 4444 decodes to 12 bits whatever it was made from, and is written from 10.
+ENCODED_AS = {
+    ("h264", "gbrp"): "rgb24",
+    ("huffyuv", "bgr0"): "rgb24",
+    ("prores", "yuv444p12le"): "yuv444p10le",
+    ("prores", "yuva444p12le"): "yuva444p10le",
 }
+ARCHIVAL = ("ffvhuff", "huffyuv", "lagarith", "magicyuv", "utvideo")  # Chosen to lose nothing.
 PRORES_PROFILES = ("apco", "apcs", "apcn", "apch", "ap4h", "ap4x")
 DNXHR_BY_FORMAT = {"yuv422p": "dnxhr_hq", "yuv422p10le": "dnxhr_hqx"}
 
 
-def nearest_format(name: str, wanted: av.VideoFormat) -> str:
-    """Of those that the encoder takes."""
+class Encoding(NamedTuple):
+    """`is_like_the_old` if it has the old stream's codec and kind of pixels."""
 
-    def traits(own: av.VideoFormat) -> tuple[object, ...]:
-        planes = tuple(component.plane for component in own.components)
-        chroma = own.chroma_width(64), own.chroma_height(64)
-        return own.is_rgb, len(planes), chroma, own.components[0].bits > 8, planes
+    encoder: Encoder
+    layout: Layout
+    is_like_the_old: bool = False
 
-    def likeness(own: av.VideoFormat) -> list[bool]:
-        alike = [ours == theirs for ours, theirs in zip(traits(own), traits(wanted), strict=True)]
-        return [own.name == wanted.name, *alike]
 
-    formats = av.Codec(name, "w").video_formats
-    return max(formats, key=likeness).name if formats else wanted.name
+def encodings_for(codec: str, old: Layout, container: str, first: VideoFrame) -> Iterator[Encoding]:
+    """The best first. An encoder may yet refuse the frames' size or rate."""
+    same = ENCODED_AS.get((codec, old.format), old.format)
+    for encoder in ENCODERS:
+        if encoder.codec != codec or container not in (encoder.containers or [container]):
+            continue
+        formats = encoder.formats.split()
+        if same in formats or same.replace("yuvj", "yuv") in formats:
+            yield Encoding(encoder, old.in_format(same), is_like_the_old=True)
+            continue
+        layout = layout_for(encoder, old, formats)
+        if layout and not any(old.shape.losses_in(layout.shape)):
+            yield Encoding(encoder, layout)
+    encoder = fallback_for(codec, old.shape, container)
+    formats = encoder.formats.split()
+    if encoder is H264:
+        formats = [name for name in formats if fits(Shape.named(name), first)]
+    if layout := layout_for(encoder, old, formats):
+        yield Encoding(encoder, layout)
+
+
+def fallback_for(codec: str, shape: Shape, container: str) -> Encoder:
+    """H.264, unless the container can't hold it, or holds something that loses less."""
+    if container == "webm":
+        return AV1
+    if shape.has_alpha or shape.bits > 10 or codec in ARCHIVAL:
+        if container in ("matroska", "avi"):
+            return FFV1
+        if container == "mov":
+            return PNG if shape.is_rgb else PRORES
+    return H264
+
+
+def fits(shape: Shape, frame: VideoFrame) -> bool:
+    """H.264 has no half samples of chroma."""
+    return frame.width % shape.chroma[0] == 0 and frame.height % shape.chroma[1] == 0
+
+
+def layout_for(encoder: Encoder, old: Layout, formats: list[str]) -> Layout | None:
+    if not (name := old.shape.nearest_among(formats)):
+        return None
+    layout = old.in_format(name)
+    # ProRes has no full range, and AVI no way to say that YUV has it, as gray does unasked.
+    is_no_longer_gray = old.shape.is_gray and not layout.shape.is_gray and not encoder.knobs
+    if encoder is PRORES or (is_no_longer_gray and not layout.shape.is_rgb):
+        return layout._replace(is_full_range=False)
+    return layout
+
+
+def at_quality(levels: tuple[int, ...], quality: int | None) -> int:
+    return round(np.interp(quality or DEFAULT_QUALITY, QUALITIES, levels))
 
 
 def options_for(
-    encoder: Encoder, stream: VideoStream, first: VideoFrame, quality: int | None
+    encoding: Encoding, stream: VideoStream, first: VideoFrame, quality: int | None
 ) -> dict[str, str]:
-    options = dict(encoder.options)
-    for knob in encoder.knobs:
-        options[knob] = str(round(np.interp(quality or DEFAULT_QUALITY, QUALITIES, encoder.levels)))
-    profile = (stream.profile or "").lower()
-    if encoder.name == "libx264" and profile.removeprefix("constrained ") in ("baseline", "main"):
-        options["profile"] = profile.removeprefix("constrained ")  # Old players take no other.
-    elif encoder.name == "libx265":
-        options["x265-params"] = ":".join(["log-level=none", *side_data.x265_hdr_parameters(first)])
-    elif encoder.name == "prores_ks":
-        tag = stream.codec_context.codec_tag
-        options["profile"] = str(PRORES_PROFILES.index(tag if tag in PRORES_PROFILES else "apch"))
-    elif encoder.name == "ffv1" and (first.width % 4 or first.height % 4):
+    encoder, layout = encoding.encoder, encoding.layout
+    options = encoder.options | {
+        knob: str(at_quality(encoder.levels, quality)) for knob in encoder.knobs
+    }
+    profile = (stream.profile or "") if encoding.is_like_the_old else ""
+    profile = profile.lower().removeprefix("constrained ")
+    if encoder.codec == "h264":
+        options["x264-params"] = side_data.hdr_parameters(first, "mastering-display", "cll")
+        if profile in ("baseline", "main"):  # Old players take no other.
+            options["profile"] = profile
+    elif encoder.codec == "hevc":
+        hdr = side_data.hdr_parameters(first, "master-display", "max-cll")
+        options["x265-params"] = f"log-level=none:{hdr}"
+    elif encoder is AV1:
+        options["svtav1-params"] = side_data.hdr_parameters(
+            first, "mastering-display", "content-light", as_integers=False
+        )
+    elif encoder.codec == "vp8" and layout.shape.has_alpha:
+        options["auto-alt-ref"] = "0"  # Its hidden frames would have no alpha.
+    elif encoder is PRORES:
+        tag, usual = stream.codec_context.codec_tag, "apch" if "422" in layout.format else "ap4h"
+        is_kept = tag in PRORES_PROFILES and tag[:3] == usual[:3]
+        options["profile"] = str(PRORES_PROFILES.index(tag if is_kept else usual))
+    elif encoder is FFV1 and (first.width % 4 or first.height % 4):
         options["level"] = "1"  # The slices of level 3 would leave out the last of the chroma.
-    elif encoder.name == "dnxhd":
-        usual = DNXHR_BY_FORMAT.get(first.format.name, "dnxhr_444")
+    elif encoder.codec == "dnxhd":
+        usual = DNXHR_BY_FORMAT.get(layout.format, "dnxhr_444")
         options["profile"] = profile.replace(" ", "_") if profile.startswith("dnxhr") else usual
     return options
-
-
-def configure(
-    context: VideoCodecContext,
-    options: dict[str, str],
-    stream: VideoStream,
-    first: VideoFrame,
-    output: OutputContainer,
-) -> None:
-    """To write frames like the stream's, and then open it. It knows frames by their numbers."""
-    context.width, context.height = first.width, first.height
-    context.pix_fmt = nearest_format(context.name, first.format)
-    rate = as_fraction(stream.average_rate or stream.guessed_rate or Fraction(30))
-    context.framerate, context.time_base = rate, 1 / rate.limit_denominator(1001)
-    if stream.sample_aspect_ratio:
-        context.sample_aspect_ratio = stream.sample_aspect_ratio
-    for tag in ("colorspace", "color_range", "color_trc", "color_primaries"):
-        setattr(context, tag, getattr(first, tag))
-    context.field_order = stream.codec_context.field_order
-    if output.format.name in NO_REORDERING:
-        context.max_b_frames = 0
-    if first.interlaced_frame:
-        context.flags |= Flags.interlaced_dct | Flags.interlaced_me
-    if av.format.Flags.global_header in av.format.Flags(output.format.flags):
-        context.flags |= Flags.global_header
-    context.options, context.thread_type = {**options}, "AUTO"
-    context.open()
-
-
-def add_video(
-    output: OutputContainer, stream: VideoStream, first: VideoFrame, quality: int | None
-) -> tuple[VideoStream, VideoCodecContext, list[str]]:
-    """The new stream, its open encoder, and notes on what differs from the old."""
-    os.environ.setdefault("SVT_LOG", "1")  # Otherwise it prints a page of its settings.
-    codec, notes = stream.codec_context.codec.canonical_name, []
-    encoder, context = ENCODERS.get(codec), None
-    if encoder and codec == "h264" and first.format.is_rgb:
-        encoder = H264._replace(name="libx264rgb")
-    if encoder:
-        with suppress(av.FFmpegError, av.codec.codec.UnknownCodecError):
-            own = av.CodecContext.create(encoder.name, "w")
-            assert isinstance(own, VideoCodecContext)
-            configure(own, options_for(encoder, stream, first, quality), stream, first, output)
-            context = own
-    if not (encoder and context):
-        if "libx264" not in output.supported_codecs:
-            raise FileError(f"such {codec} can't be written, and its container can't hold H.264")
-        encoder = H264
-        notes.append(f"it became H.264, because such {codec} can't be written")
-    elif quality and not encoder.knobs:
-        notes.append(f"--quality doesn't apply to {codec}")
-    lost = side_data.named_in(first, side_data.LOST)
-
-    if context and not side_data.is_dolby_vision(first):
-        # A copy of the old stream has all that the container said about it.
-        new = output.add_stream_from_template(stream, opaque=True)
-        new.codec_context.extradata = context.extradata
-        new.codec_context.framerate = context.framerate
-        if context.sample_aspect_ratio:
-            new.codec_context.sample_aspect_ratio = context.sample_aspect_ratio
-    else:
-        added = output.add_stream(encoder.name)
-        assert isinstance(added, VideoStream)
-        new, options = added, options_for(encoder, stream, first, quality)
-        configure(new.codec_context, options, stream, first, output)
-        new.set_display_matrix(side_data.display_matrix(first))
-        lost += side_data.named_in(first, side_data.IN_THE_CONTAINER)
-        context = new.codec_context
-    if context.codec.canonical_name == codec and stream.codec_context.codec_tag.isalnum():
-        new.codec_context.codec_tag = stream.codec_context.codec_tag.replace("dvh", "hvc")
-    if context.pix_fmt != first.format.name and codec != "prores":  # Which decodes to any depth.
-        notes.append(f"its pixel format went from {first.format.name} to {context.pix_fmt}")
-    return new, context, notes + [f"not carried over: {name}" for name in lost]

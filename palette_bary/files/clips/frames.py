@@ -8,16 +8,26 @@ from av import VideoFrame
 
 from palette_bary.color.arrays import Pixels, strips
 from palette_bary.color.memo import Memo
+from palette_bary.files.clips.layouts import Layout
+from palette_bary.files.clips.overshoot import Overshoot
 from palette_bary.files.clips.planes import Planes
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.recoloring import Recoloring, recolor
 
 
 class Painter:
-    """Threads may share one. `blank` is a picture like the frames', and `amount` is the mask."""
+    """Threads may share one.
 
-    def __init__(self, planes: Planes, blank: Picture, amount: Pixels | None) -> None:
-        self.planes, self.blank, self.amount = planes, blank, amount
+    Args:
+        layout: What the new frames are to have.
+        blank: A picture like the frames'.
+        amount: The mask.
+    """
+
+    def __init__(
+        self, planes: Planes, layout: Layout, blank: Picture, amount: Pixels | None
+    ) -> None:
+        self.planes, self.layout, self.blank, self.amount = planes, layout, blank, amount
         self._last: Recoloring | None = None
         self._memo: Memo | None = None
 
@@ -31,7 +41,7 @@ class Painter:
 
     def painted(self, frame: VideoFrame, how: Recoloring | None, memo: Memo | None) -> VideoFrame:
         if not how:
-            return frame
+            return self.planes.stored.convert(frame, self.layout)
         codes = self.planes.read(frame)
         if how.smooth or how.shading is not None or self.amount is not None:
             self._paint(codes, how)
@@ -41,9 +51,11 @@ class Painter:
                     memo.apply(codes[rows], partial(self._paint, how=how))
                 else:
                     self._paint(codes[rows], how)
-        return self.planes.written(codes, frame)
+        return self.planes.written(codes, frame, self.layout)
 
     def _paint(self, codes: Pixels, how: Recoloring) -> None:
-        colors = self.planes.rgb_from(codes)
+        colors = self.planes.unclipped_rgb_from(codes)
+        overshoot = Overshoot.cut_from(colors)
         recolor(replace(self.blank, frames=[colors]), how, self.amount)
+        overshoot.add_to(colors, how.lut, self.amount)
         codes[:] = self.planes.codes_from(colors)

@@ -8,10 +8,12 @@ import os
 import re
 import struct
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from palette_bary.errors import FileError
 from palette_bary.files.images.boxes import spans
@@ -85,11 +87,52 @@ def tracks_in(movie: Box) -> dict[int, Box]:
     return {third_field(track[b"tkhd"]): track for track in movie.all(b"trak")}
 
 
+def starts_in(places: Box) -> NDArray[np.int64]:
+    stored = ">u4" if places.kind == b"stco" else ">u8"
+    return np.frombuffer(places.data, stored, offset=8).astype(np.int64)
+
+
+def set_starts(places: Box, starts: list[int]) -> None:
+    """In as many bits as the box's kind has."""
+    code = "I" if places.kind == b"stco" else "Q"
+    places.data = struct.pack(f">4xI{len(starts)}{code}", len(starts), *starts)
+
+
+def put_index_first(path: Path) -> None:
+    """So that it plays while it downloads. FFmpeg's own way would come before the graft."""
+    with path.open("r+b") as file:
+        boxes = top_level(file)
+        front = boxes[0][2]  # The file's type stays first.
+        kind, start, end = next(box for box in boxes if box[0] == b"moov")
+        movie = read_box(file, kind, start, end)
+        file.seek(end)
+        behind = file.read()
+        tables = [track[b"mdia/minf/stbl/stco|co64"] for track in movie.all(b"trak")]
+        starts = [starts_in(table) for table in tables]
+        if end + LARGEST_INDEX >= 1 << 32:
+            for table, old in zip(tables, starts, strict=True):
+                table.kind = b"co64"
+                set_starts(table, old.tolist())
+        shift = len(movie.packed())
+        for table, old in zip(tables, starts, strict=True):
+            set_starts(table, (old + shift).tolist())
+        samples_end = start - 8
+        for at in reversed(range(front, samples_end, PIECE)):
+            file.seek(at)
+            piece = file.read(min(PIECE, samples_end - at))
+            file.seek(at + shift)
+            file.write(piece)
+        file.seek(front)
+        file.write(movie.packed())
+        file.seek(samples_end + shift)
+        file.write(behind)
+
+
 def chunks_in(table: Box) -> list[tuple[int, int]]:
     """Where each run of a track's samples starts in the file, and its size."""
     places, sizes = table[b"stco|co64"], table[b"stsz"].data
     try:
-        starts = np.frombuffer(places.data, ">u4" if places.kind == b"stco" else ">u8", offset=8)
+        starts = starts_in(places)
         runs = np.frombuffer(table[b"stsc"].data, ">u4", offset=8).reshape(-1, 3)
         counts = runs[runs[:, 0].searchsorted(np.arange(len(starts)) + 1, "right") - 1, 1]
         bounds = np.concatenate([[0], counts.cumsum(dtype=np.int64)])
@@ -123,7 +166,9 @@ class Donor:
             places = [place for place in top_level(file) if place[2] <= self.size]
             wanted = (place for place in places if place[0] in (b"moov", b"uuid"))
             self.top = Box(b"", children=[read_box(file, *place) for place in wanted])
-        self.others = {kind for kind, *_ in places} - TOP_LEVEL - {b"uuid"}
+        kinds = [kind for kind, *_ in places]
+        self.others = set(kinds) - TOP_LEVEL - {b"uuid"}
+        self.has_index_first = b"moov" in takewhile(lambda kind: kind != b"mdat", kinds)
         self.timescale = third_field(self.top[b"moov/mvhd"]) or 1000
         # In a fragmented file, a track's samples are listed all over.
         self.has_whole_tracks = not self.top[b"moov"].all(b"mvex")
@@ -164,4 +209,5 @@ class Donor:
             source.seek(start)
             file.writelines(source.read(min(PIECE, size - at)) for at in range(0, size, PIECE))
         places = table[b"stco|co64"]
-        places.kind, places.data = b"co64", struct.pack(f">4xI{len(starts)}Q", len(starts), *starts)
+        places.kind = b"co64"
+        set_starts(places, starts)

@@ -9,7 +9,7 @@ from palette_bary.files.clips.clip import Clip
 from palette_bary.files.images.formats import HEAD_SIZE, REFUSED_SUFFIXES, identify
 from palette_bary.files.images.reading import as_file_error
 
-NEEDS_EXTRA = "video needs the extra [video]: run `pipx inject palette-bary av`"
+NEEDS_EXTRA = 'video needs the extra [video]: run `pipx inject palette-bary "av>=19.2,<20"`'
 
 
 def clip_at(path: Path, in_own_values: bool) -> Clip | None:

@@ -1,34 +1,36 @@
 """Writes a video again: new frames, and all the other streams' packets as they were."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
-from av import VideoCodecContext, VideoFrame, VideoStream
+from av import Packet, VideoFrame, VideoStream
 from av.container import InputContainer, OutputContainer
 from av.stream import Disposition, Stream
-from av.video.frame import PictureType
 
-from palette_bary.files.clips import mp4
+from palette_bary.files.clips import mp4, timing
 from palette_bary.files.clips.clip import Rewrite
 from palette_bary.files.clips.containers import Container
 from palette_bary.files.clips.decoding import (
     Decoder,
     as_clip_error,
     as_fraction,
+    flags_of,
     opened,
     packets_of,
     url_of,
 )
-from palette_bary.files.clips.encoders import add_video
 from palette_bary.files.clips.frames import Painter
+from palette_bary.files.clips.layouts import Layout
+from palette_bary.files.clips.new_stream import NewStream
 from palette_bary.files.clips.planes import Planes
+from palette_bary.files.clips.read_back import Intent
+from palette_bary.files.clips.stripping import KEPT_STREAM_TAGS, Stripper, name_of
 from palette_bary.files.images.picture import Picture
 
-# Drones record their flight as subtitles.
-COORDINATES = re.compile(rb"GPS\s*\(|latitude\s*:", re.IGNORECASE)
 # Matroska's statistics are of the old packets.
 OUTDATED_TAG = re.compile("(BPS|NUMBER_OF_BYTES|_STATISTICS_).*")
 
@@ -37,29 +39,24 @@ def rewrite(
     path: Path, container: Container, target: Path, how: Rewrite, first: VideoFrame, blank: Picture
 ) -> list[str]:
     """`first` is the video's first frame, and `blank` a picture like those of its frames."""
+    with opened(path, container) as (source, _):
+        delays = timing.delays_of_parts(source)
     with as_clip_error("it can't be written"):
         donor = mp4.Donor(path) if container.reader == "mov" else None
-        unwanted = with_coordinates(path, container) if how.strip_metadata else set()
-        with (
-            opened(path, container) as (source, video),
-            av.open(
-                url_of(target),
-                "w",
-                container.writer,
-                container_options={
-                    **container.options,
-                    **(mp4_options(donor, video) if donor else {}),
-                },
-            ) as output,
-        ):
-            copy = Copy(source, video, output, how, unwanted)
-            copy.add_streams(first, is_grafted=bool(donor and donor.has_whole_tracks))
-            copy.write(Painter(Planes.of(first), blank, how.amount))
+        with opened(path, container) as (source, video):
+            options = container.options | (mp4_options(donor, video) if donor else {})
+            with av.open(url_of(target), "w", container.writer, None, {**options}) as output:
+                copy = Copy(source, video, output, how, first)
+                copy.add_streams(is_grafted=bool(donor and donor.has_whole_tracks))
+                copy.write(timing.in_one_run(packets_of(source), delays), blank)
         notes = copy.notes
         if donor and not how.strip_metadata:
             notes += donor.graft_onto(target)
-    if first.format.name.startswith(("gray", "ya")):
-        notes.append("it is stored as gray, so only its tones can change")
+        if donor and donor.has_index_first:
+            mp4.put_index_first(target)
+    copy.intent.check(target, container)
+    if len(delays) > 1:
+        notes.append(f"it was joined from {len(delays)} parts, whose times now run on")
     return notes
 
 
@@ -74,17 +71,8 @@ def mp4_options(donor: mp4.Donor, video: VideoStream) -> dict[str, str]:
     }
 
 
-def with_coordinates(path: Path, container: Container) -> set[int]:
-    """The subtitle streams that say where the clip was taken."""
-    with opened(path, container) as (source, _):
-        if not source.streams.subtitles:
-            return set()
-        packets = source.demux(source.streams.subtitles)
-        return {own.stream_index for own in packets if own.size and COORDINATES.search(bytes(own))}
-
-
 class Copy:
-    """From one open file into another. The streams in `unwanted` are left out."""
+    """From one open file into another. `first` is the video's first frame."""
 
     def __init__(
         self,
@@ -92,33 +80,33 @@ class Copy:
         video: VideoStream,
         output: OutputContainer,
         how: Rewrite,
-        unwanted: set[int],
+        first: VideoFrame,
     ) -> None:
         self.source, self.video, self.output = source, video, output
-        self.how, self.unwanted = how, unwanted
-        self.streams: dict[int, Stream] = {}
+        self.how, self.first = how, first
+        self.stripper = Stripper(source) if how.strip_metadata else None
+        self.frame_times = timing.FrameTimes(video)
+        self.streams: dict[int, Stream] = {}  # The new ones, by the old ones' numbers.
+        self.last_times: dict[int, int] = {}  # Of the packets that have been passed on.
+        self.playing: set[int] = set()  # The streams that are past their lead-in.
         self.notes: list[str] = []
-        self.encoder: VideoCodecContext
-        self.times: list[int] = []  # Of each frame so far, in the old stream's ticks.
-        self.durations: list[int] = []
+        self.new_video: NewStream
+        self.intent: Intent
 
-    def add_streams(self, first: VideoFrame, is_grafted: bool) -> None:
+    def add_streams(self, is_grafted: bool) -> None:
         """With `is_grafted`, chapters, data tracks and cover art are put in afterwards."""
-        is_stripped = self.how.strip_metadata
         for stream in self.source.streams:
             is_cover = Disposition.attached_pic in stream.disposition
             is_extra = is_cover or stream.type not in ("video", "audio", "subtitle")
             if stream is self.video:
-                new, self.encoder, notes = add_video(
-                    self.output, self.video, first, self.how.quality
-                )
-                self.notes += notes
-                self._describe(new, stream)
-            elif stream.index in self.unwanted:
-                self.notes.append("its subtitles were dropped, because they give its location")
-            elif not (is_extra and (is_stripped or is_grafted)):
+                self.new_video = NewStream(self.output, self.video, self.first, self.how.quality)
+                self.notes += self.new_video.notes
+                self._describe(self.new_video.stream, stream)
+            elif self.stripper and not self.stripper.keeps(stream):
+                continue
+            elif not (is_extra and is_grafted):
                 self._add_unchanged(stream, is_cover)
-        if not is_stripped:
+        if not self.stripper:
             self.output.metadata.update(self.source.metadata)
             if not is_grafted:
                 self.output.set_chapters(self.source.chapters())
@@ -130,58 +118,96 @@ class Copy:
                 raise ValueError("FFmpeg can't write it")
             self._describe(self.output.add_stream_from_template(stream, opaque=True), stream)
         except ValueError:
-            name = "cover art" if is_cover else f"{stream.type} stream {stream.index}"
-            self.notes.append(f"not carried over: its {name}")
+            self.notes.append(f"not carried over: its {name_of(stream)}")
         else:
             if stream.type == "video":
-                self.notes.append(f"its video stream {stream.index} is kept but not recolored")
+                self.notes.append(f"its {name_of(stream)} is kept but not recolored")
 
     def _describe(self, new: Stream, old: Stream) -> None:
         self.streams[old.index] = new
         new.id, new.disposition, new.time_base = old.id, old.disposition, old.time_base
         for tag, value in old.metadata.items():
             is_outdated = old is self.video and OUTDATED_TAG.match(tag)
-            if tag == "language" or not (self.how.strip_metadata or is_outdated):
+            if tag in KEPT_STREAM_TAGS or not (self.stripper or is_outdated):
                 new.metadata[tag] = value
 
-    def write(self, painter: Painter) -> None:
+    def write(self, packets: Iterable["Packet[Any]"], blank: Picture) -> None:
         self.output.start_encoding()
-        changes, tick = iter(self.how.changes), as_fraction(self.video.time_base or Fraction(1))
-        tasks = (
-            (frame, how := next(changes, None), painter.memo_for(how)) for frame in self._frames()
-        )
-        for number, frame in enumerate(self.how.run(painter.painted, tasks)):
-            # Some encoders take only a steady rate, so the real times go onto their packets.
-            frame.pts, frame.duration, frame.time_base = number, 1, self.encoder.time_base
-            frame.pict_type = PictureType.NONE  # Or the encoder would copy the old one's choices.
-            self._encode(frame, tick)
-        self._encode(None, tick)
-        new_tick = as_fraction(self.streams[self.video.index].time_base or tick)
-        if any(time * tick % new_tick for time in self.times):
-            self.notes.append(f"its frame times were rounded to {new_tick} of a second")
+        layout = self.new_video.layout
+        painter = Painter(Planes(Layout.of(self.first)), layout, blank, self.how.amount)
+        self.intent = Intent(Planes(layout), self.how.quality)
+        changes = iter(self.how.changes)
 
-    def _encode(self, frame: VideoFrame | None, tick: Fraction) -> None:
-        for packet in self.encoder.encode(frame):
+        def tasks() -> Iterator[tuple[Any, ...]]:
+            for frame in self._frames(packets):
+                change = next(changes, None)
+                yield frame, change, painter.memo_for(change)
+
+        for number, frame in enumerate(self.how.run(painter.painted, tasks())):
+            self.intent.note(frame)
+            self._mux_video(self.new_video.encode(frame, number))
+        self._mux_video(self.new_video.drain())
+        # A demuxer may take data for another kind, and miss an MPG's subtitles if they start late.
+        unsure = ("data", "subtitle") if self.source.format.name == "mpeg" else ("data",)
+        kinds = [self.streams[index].type for index in self.last_times]
+        self.intent.streams.update(kind for kind in ("video", *kinds) if kind not in unsure)
+        self.notes += self._notes_on_times() + (self.stripper.notes() if self.stripper else [])
+
+    @property
+    def _tick(self) -> Fraction:
+        return as_fraction(self.video.time_base or Fraction(1))
+
+    def _notes_on_times(self) -> list[str]:
+        tick, new_tick = self._tick, as_fraction(self.new_video.stream.time_base or self._tick)
+        if any(time * tick % new_tick for time in self.frame_times.times):
+            return [f"its frame times were rounded to {new_tick} of a second"]
+        return []
+
+    def _mux_video(self, packets: Iterable["Packet[Any]"]) -> None:
+        times, durations = self.frame_times.times, self.frame_times.durations
+        for packet in packets:
             shown, decoded = packet.pts or 0, packet.dts or 0
             # Where frames are reordered, decoding starts before the first of them is shown.
-            early = min(decoded, 0) * max(1, self.durations[0])
-            packet.pts, packet.dts = self.times[shown], self.times[max(decoded, 0)] + early
-            packet.stream, packet.time_base = self.streams[self.video.index], tick
-            packet.duration = self.durations[shown]
+            early = min(decoded, 0) * max(1, durations[0])
+            packet.pts, packet.dts = times[shown], times[max(decoded, 0)] + early
+            packet.stream, packet.time_base = self.new_video.stream, self._tick
+            packet.duration = durations[shown]
             self.output.mux(packet)
 
-    def _frames(self) -> Iterator[VideoFrame]:
+    def _frames(self, packets: Iterable["Packet[Any]"]) -> Iterator[VideoFrame]:
         """The other streams' packets are passed on as they come."""
         decoder = Decoder(self.video)
-        for packet in packets_of(self.source):
+        for packet in packets:
             if packet.stream is self.video:
+                self.frame_times.note(packet)
                 for frame in decoder.frames_in(packet):
-                    time = frame.best_effort_timestamp
-                    if self.times and (time is None or time <= self.times[-1]):
-                        time = self.times[-1] + max(1, self.durations[-1])
-                    self.times.append(time or 0)
-                    self.durations.append(frame.duration)
-                    yield frame
+                    self.frame_times.add(frame)
+                    yield self.stripper.stripped(frame) if self.stripper else frame
             elif packet.size and packet.stream_index in self.streams:
-                packet.stream = self.streams[packet.stream_index]
-                self.output.mux(packet)
+                self._pass_on(packet)
+        self.frame_times.end()
+
+    def _pass_on(self, packet: "Packet[Any]") -> None:
+        index = packet.stream_index
+        new = self.streams[index]
+        if not packet.is_discard:
+            self.playing.add(index)
+        elif index in self.playing and new.type != "video":
+            return  # An edit list cut it out, and the new file's can only hide a lead-in.
+        if packet.dts is not None:
+            self._keep_in_order(packet)
+        packet.stream = new
+        self.output.mux(packet)
+
+    def _keep_in_order(self, packet: "Packet[Any]") -> None:
+        """Packets overlap at a cut, and muxers refuse a time that goes back."""
+        index, time = packet.stream_index, packet.dts or 0
+        may_coincide = av.format.Flags.ts_nonstrict in flags_of(self.output) or (
+            self.streams[index].type in ("subtitle", "data")
+        )
+        if index in self.last_times:
+            earliest = self.last_times[index] + (0 if may_coincide else 1)
+            if time < earliest:
+                time = packet.dts = earliest
+                packet.pts = None if packet.pts is None else max(packet.pts, time)
+        self.last_times[index] = time

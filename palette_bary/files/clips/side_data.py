@@ -47,18 +47,21 @@ def orientation_of(frame: VideoFrame) -> int:
     return next(own for own, steps in ORIENTATIONS.items() if steps == (transpose, down, across))
 
 
-def x265_hdr_parameters(frame: VideoFrame) -> list[str]:
-    """HDR10's description of the mastering display, and its light levels."""
+def hdr_parameters(
+    frame: VideoFrame, display_key: str, light_key: str, as_integers: bool = True
+) -> str:
+    """HDR10's mastering display and light levels, as x264, x265 and SVT-AV1 take them."""
     entries, parameters = entries_of(frame), []
     if data := entries.get("MASTERING_DISPLAY_METADATA"):
         numbers = struct.unpack_from("20i", data)
-        ratios = [
+        values = [
             top / (bottom or 1) for top, bottom in zip(numbers[::2], numbers[1::2], strict=True)
         ]
-        places = [round(value * 50000) for value in ratios[:8]]
-        darkest, brightest = (round(value * 10000) for value in ratios[8:])
-        display = "G({2},{3})B({4},{5})R({0},{1})WP({6},{7})".format(*places)
-        parameters.append(f"master-display={display}L({brightest},{darkest})")
+        if as_integers:
+            units = [50000] * 8 + [10000] * 2
+            values = [round(value * unit) for value, unit in zip(values, units, strict=True)]
+        display = "G({2},{3})B({4},{5})R({0},{1})WP({6},{7})L({9},{8})".format(*values)
+        parameters.append(f"{display_key}={display}")
     if data := entries.get("CONTENT_LIGHT_LEVEL"):
-        parameters.append("max-cll={},{}".format(*struct.unpack_from("2I", data)))
-    return parameters
+        parameters.append("{}={},{}".format(light_key, *struct.unpack_from("2I", data)))
+    return ":".join(parameters)

@@ -14,7 +14,7 @@ from av.container import InputContainer
 from palette_bary.color import spaces
 from palette_bary.color.arrays import Pixels, from_unit
 from palette_bary.errors import FileError
-from palette_bary.files.clips import rewriting, side_data
+from palette_bary.files.clips import rewriting, side_data, timing
 from palette_bary.files.clips.clip import (
     EXCERPT_FRAMES,
     Rewrite,
@@ -25,11 +25,13 @@ from palette_bary.files.clips.clip import (
 )
 from palette_bary.files.clips.containers import Container
 from palette_bary.files.clips.decoding import as_clip_error, frames_of, opened, packets_of
+from palette_bary.files.clips.layouts import BT709, UNSPECIFIED, Layout
 from palette_bary.files.clips.planes import Planes
 from palette_bary.files.images.picture import Metadata, Original, Picture
 from palette_bary.files.metadata import exif
 
-UNSPECIFIED = 2  # As a code point of ITU-T H.273.
+# SMPTE 240M, xvYCC and BT.1361, whose curves are all but BT.709's from black to white.
+LIKE_BT709 = (7, 11, 12)
 FEWEST_KEYFRAMES, MANY_FRAMES = 24, 4 * EXCERPT_FRAMES
 
 
@@ -55,14 +57,20 @@ class Video:
 
     def excerpt(self) -> Picture:
         with opened(self.path, self.container) as (source, stream):
-            times, count = keyframe_times(source, stream), count_of(source, stream)
+            is_joined = len(timing.delays_of_parts(source)) > 1
+        # A joined file's header describes one part, and its times don't tell the parts apart.
+        with opened(self.path, self.container) as (source, stream):
+            times = [] if is_joined else keyframe_times(source, stream)
+            count = packet_count(source, stream) if is_joined else count_of(source, stream)
         with as_clip_error(), opened(self.path, self.container) as (source, stream):
-            has_enough = len(set(times)) >= (1 if self.in_own_values else FEWEST_KEYFRAMES)
-            chosen = (
-                at_times(source, stream, times) if has_enough else spread(source, stream, count)
-            )
+            if is_joined:
+                chosen = by_number(frames_of(source, stream), count)
+            elif len(set(times)) >= (1 if self.in_own_values else FEWEST_KEYFRAMES):
+                chosen = at_times(source, stream, times)
+            else:
+                chosen = spread(source, stream, count)
             first = next(chosen)
-            planes, size = Planes.of(first), excerpt_size((first.height, first.width))
+            planes, size = Planes(Layout.of(first)), excerpt_size((first.height, first.width))
             picture = self._picture(first, planes, count)
             frames = [as_rgb(planes, planes.read(frame, size)) for frame in chain([first], chosen)]
         return replace(picture, frames=frames)
@@ -71,7 +79,7 @@ class Video:
         with opened(self.path, self.container) as (source, stream):
             frames = frames_of(source, stream)
             first = next(frames)
-            planes, size = Planes.of(first), (first.height, first.width)
+            planes, size = Planes(Layout.of(first)), (first.height, first.width)
             picture, size = self._picture(first, planes, 1), scaled(size, side / max(size))
             for frame in chain([first], frames):
                 codes = planes.read(frame, size, smoothly=True)
@@ -80,7 +88,7 @@ class Video:
     def rewrite(self, target: Path, how: Rewrite) -> list[str]:
         with opened(self.path, self.container) as (source, stream):
             first = next(frames_of(source, stream))
-        blank = self._picture(first, Planes.of(first), 1)
+        blank = self._picture(first, Planes(Layout.of(first)), 1)
         return rewriting.rewrite(self.path, self.container, target, how, first, blank)
 
     def _picture(self, frame: VideoFrame, planes: Planes, count: int) -> Picture:
@@ -95,7 +103,7 @@ class Video:
         hdr = "Dolby Vision" * side_data.is_dolby_vision(frame) or spaces.CICP_HDR.get(transfer)
         if not hdr:
             with suppress(FileError):
-                return spaces.from_cicp(primaries, transfer)
+                return spaces.from_cicp(primaries, BT709 if transfer in LIKE_BT709 else transfer)
         if self.in_own_values:
             return spaces.SRGB
         what = f"{hdr} HDR" if hdr else f"its color space (CICP {primaries}/{transfer})"
@@ -103,7 +111,7 @@ class Video:
 
 
 def as_rgb(planes: Planes, codes: Pixels) -> Pixels:
-    return from_unit(planes.rgb_from(codes), np.uint16)
+    return from_unit(planes.unclipped_rgb_from(codes), np.uint16)
 
 
 def seconds_of(source: InputContainer, stream: VideoStream) -> float:
@@ -115,6 +123,10 @@ def seconds_of(source: InputContainer, stream: VideoStream) -> float:
 def count_of(source: InputContainer, stream: VideoStream) -> int:
     rate = stream.average_rate or stream.guessed_rate or 0
     return stream.frames or max(1, round(seconds_of(source, stream) * rate))
+
+
+def packet_count(source: InputContainer, stream: VideoStream) -> int:
+    return sum(packet.size > 0 for packet in packets_of(source, stream))
 
 
 def keyframe_times(source: InputContainer, stream: VideoStream) -> list[int]:
@@ -153,7 +165,11 @@ def spread(source: InputContainer, stream: VideoStream, count: int) -> Iterator[
         parts = groupby(frames, lambda frame: int((frame.time or 0) * EXCERPT_FRAMES / seconds))
         return islice((next(part) for _, part in parts), 2 * EXCERPT_FRAMES)
     if count == 1:  # Its header doesn't say how long it is.
-        count = sum(packet.size > 0 for packet in packets_of(source, stream))
+        count = packet_count(source, stream)
         source.seek(0)
+    return by_number(frames, count)
+
+
+def by_number(frames: Iterator[VideoFrame], count: int) -> Iterator[VideoFrame]:
     wanted = set(excerpt_numbers(count))
     return (frame for number, frame in enumerate(frames) if number in wanted)

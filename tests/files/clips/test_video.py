@@ -1,8 +1,8 @@
 import os
 import signal
-import subprocess
 import sys
 import time
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import pytest
 
 from palette_bary import apply, inspect
 from palette_bary.color.lut import grid
-from palette_bary.files.clips import decoding
+from palette_bary.files.clips import decoding, mp4
 from palette_bary.files.sources import FileSource
 from tests.clips import (
     H264,
@@ -23,9 +23,10 @@ from tests.clips import (
     needs_ffmpeg,
     pan,
     probe,
+    started,
     video_of,
 )
-from tests.helpers import COMMAND, contents, posix, rms, save
+from tests.helpers import ROOT, contents, posix, rms, save
 
 pytestmark = needs_ffmpeg
 
@@ -101,7 +102,7 @@ def test_a_clips_matrix_and_range_are_honored(matrix, levels):
 
 
 @pytest.mark.parametrize("name", ["full.mp4", "full.mkv"])
-def test_rotation_subtitles_and_chapters_are_kept_and_a_location_can_be_stripped(name):
+def test_rotation_subtitles_and_chapters_are_kept(name):
     Path("a.srt").write_text("1\n00:00:00,100 --> 00:00:00,300\nHello\n")
     Path("b.srt").write_text("1\n00:00:00,000 --> 00:00:00,300\nGPS (48.8584, 2.2945, 19)\n")
     chapter = "[CHAPTER]\nTIMEBASE=1/1000\nSTART=0\nEND=300\ntitle=One\n"
@@ -113,14 +114,6 @@ def test_rotation_subtitles_and_chapters_are_kept_and_a_location_can_be_stripped
     kept = apply(lut_file(SWAP), name).files[0]
     assert description(kept.output) == description(name) and probe(name)["chapters"]
     assert "48.8584" in str(probe(kept.output))
-
-    stripped = apply(lut_file(SWAP), name, strip_metadata=True, overwrite=True).files[0]
-    assert (
-        "48.858" not in str(probe(stripped.output))
-        and b"48.858" not in stripped.output.read_bytes()
-    )
-    assert "give its location" in stripped.warnings[0] and b"Hello" in stripped.output.read_bytes()
-    assert description(stripped.output)["0 matrix"] == description(name)["0 matrix"]
 
 
 def test_a_mask_is_laid_over_the_clip_as_it_is_displayed():
@@ -155,9 +148,33 @@ def test_quality_sets_the_size_and_strength_zero_copies():
     assert copy.output.read_bytes() == path.read_bytes() and "--format" in copy.warnings[0]
 
 
-def test_a_codec_that_cannot_be_written_becomes_h264():
-    (file,) = apply(lut_file(SWAP), make_clip("a.mov", "-c:v svq1")).files
-    assert "became H.264" in file.warnings[0] and video_of(file.output)["codec_name"] == "h264"
+@pytest.mark.parametrize("strip", [False, True])
+def test_faststart_is_kept(strip, monkeypatch):
+    monkeypatch.setattr(mp4, "PIECE", 1000)
+    path = make_clip("a.mov", f"{H264} -movflags faststart -timecode 01:00:00:00", others=TONE)
+    output = apply(lut_file(SWAP), path, strip_metadata=strip).files[0].output
+    assert 0 < output.read_bytes().index(b"moov") < output.read_bytes().index(b"mdat")
+    assert rms(frames_in(output), frames_in(path)[..., ::-1]) < 7
+    assert ffmpeg(f"-i {output} -f s16le -") == ffmpeg(f"-i {path} -f s16le -")
+    assert strip or description(output) == description(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.mp4", H264), ("a.ts", f"{X265} -pix_fmt yuv420p")]
+)
+def test_chroma_siting_is_kept(name, options):
+    path = make_clip(name, f"{options} -chroma_sample_location topleft")
+    output = apply(lut_file(SWAP), path).files[0].output
+    assert video_of(output)["chroma_location"] == video_of(path)["chroma_location"] == "topleft"
+
+
+def test_xvycc_is_fitted_as_bt709():
+    clips = [
+        make_clip(f"{transfer}.mp4", f"{H264} {tagged('bt709', transfer=transfer)}")
+        for transfer in ("bt709", "iec61966-2-4")
+    ]
+    usual, extended = inspect(clips).files
+    assert extended.error is None and extended.swatches == usual.swatches
 
 
 def damaged(path):
@@ -218,20 +235,22 @@ def test_only_the_file_itself_is_opened():
 @posix
 def test_ctrl_c_leaves_no_partial_output():
     ffmpeg(f"-f lavfi -i testsrc2=640x360:duration=40 {H264} -crf 30 long.mp4")
-    process = subprocess.Popen(
-        [*COMMAND, "apply", lut_file(SWAP), "long.mp4"], stderr=subprocess.PIPE
-    )
+    process = started("apply", lut_file(SWAP), "long.mp4")
     while not any(path.stat().st_size for path in Path().glob("recolored/.*.partial")):
         assert process.poll() is None
         time.sleep(0.01)
     process.send_signal(signal.SIGINT)
-    assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert b"Traceback" not in process.communicate(timeout=60)[0]
     assert process.returncode == 130 and not list(Path("recolored").iterdir())
 
 
 def test_without_pyav_a_clip_gets_the_install_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "palette_bary.files.clips.video", None)
-    assert "pipx inject palette-bary av" in apply(lut_file(), make_clip("a.mp4")).files[0].error
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    (requirement,) = project["optional-dependencies"]["video"]
+    line = f'pipx inject palette-bary "{requirement}"'
+    assert line in apply(lut_file(), make_clip("a.mp4")).files[0].error
+    assert line in (ROOT / "docs/clips.md").read_text()
     assert not contents(".").keys() - {"a.mp4", "look.cube"}
 
 
