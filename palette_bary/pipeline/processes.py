@@ -3,11 +3,14 @@
 import gc
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 import psutil
@@ -44,6 +47,8 @@ def interruptible(function: Callable[..., Value], *arguments: Any) -> Value:
 def serve(parent: int, with_torch: bool) -> None:
     """Sets up a worker process, which doesn't outlive its parent."""
     signal.signal(signal.SIGINT, on_ctrl_c)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     silence_libraries()
     collect_rarely()
 
@@ -59,6 +64,14 @@ def serve(parent: int, with_torch: bool) -> None:
     gc.freeze()  # Otherwise the exit scans all that was loaded.
 
 
+def start_workers(pool: Executor) -> None:
+    """With Ctrl-C blocked, which they inherit: until `serve`, it would end one in a traceback."""
+    if sys.platform != "win32":
+        resource_tracker.ensure_running()  # Starting it lifts the block.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    pool.submit(int)  # The first task starts them all.
+
+
 @contextmanager
 def process_pool(count: int, with_torch: bool) -> Iterator[Any]:
     # Unlike the standard pool, loky doesn't run the caller's script again in each worker.
@@ -67,4 +80,7 @@ def process_pool(count: int, with_torch: bool) -> Iterator[Any]:
     with ProcessPoolExecutor(
         count, initializer=serve, initargs=(os.getpid(), with_torch), env=WORKER_ENVIRONMENT
     ) as pool:
+        # In the main thread, Ctrl-C could leave a worker with half of its instructions.
+        with ThreadPoolExecutor(1) as starter:
+            starter.submit(start_workers, pool).result()
         yield pool

@@ -1,11 +1,28 @@
+import os
+import re
+import signal
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from palette_bary import UsageError, apply, average, deflicker, harmonize, inspect, match
-from tests.clips import description, ffmpeg, frames_in, lut_file, make_clip, needs_ffmpeg, pan
-from tests.helpers import FAST, FAST_EXACT, cli, load, photo, rms, save, to_bytes
+from palette_bary.color.lut import grid
+from palette_bary.files.luts import hald
+from tests.clips import (
+    description,
+    ffmpeg,
+    frames_in,
+    lut_file,
+    make_clip,
+    needs_ffmpeg,
+    pan,
+    started,
+    video_of,
+)
+from tests.helpers import FAST, FAST_EXACT, ROOT, cli, load, photo, posix, rms, save, to_bytes
 
 pytestmark = needs_ffmpeg
 
@@ -120,3 +137,38 @@ def test_a_bad_clip_among_good_ones_fails_alone():
         "failed",
         "written",
     ]
+
+
+@posix
+def test_ctrl_c_while_the_workers_start_prints_no_traceback():
+    ffmpeg("-f lavfi -i testsrc2=160x120:d=8 -c:v ffv1 a.mkv")
+    process = started("deflicker", "a.mkv", "--jobs", "2")
+
+    def is_loading(child):
+        """A worker that runs Python, and has yet to get to our code."""
+        return "--pipe" in child.cmdline() and child.cpu_times().user > 0.03
+
+    while not any(map(is_loading, psutil.Process(process.pid).children())):
+        assert process.poll() is None
+        time.sleep(0.005)
+    os.killpg(process.pid, signal.SIGINT)
+    assert b"Traceback" not in process.communicate(timeout=60)[0]
+    assert process.returncode == 130
+
+
+RECIPES = re.findall(r"^ffmpeg (.*)", (ROOT / "docs/luts.md").read_text().replace("\\\n", ""), re.M)
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=["cube", "hald"])
+def test_the_docs_ffmpeg_recipes_give_our_colors_in_tagged_bt709(recipe):
+    colors = np.zeros((2, 32, 32, 3), np.uint8) + np.uint8([40, 200, 60])
+    tags = "-colorspace bt709 -color_primaries bt709 -color_trc bt709"
+    make_clip("clip.mp4", f"-vf scale=out_color_matrix=bt709 -pix_fmt yuv420p {tags}", colors)
+    Path("recolored").mkdir()
+    turned = grid(4)[..., [1, 2, 0]]
+    lut_file(turned, "recolored/frame.png.cube")
+    Path("recolored/frame.png.hald.png").write_bytes(hald.write(turned))
+    ffmpeg(recipe.replace('"', ""))
+    video = video_of("graded.mp4")
+    assert (video["pix_fmt"], video["color_space"]) == ("yuv420p", "bt709")
+    assert np.abs(frames_in("graded.mp4") - np.float32([200, 60, 40])).max() <= 3
