@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from palette_bary.cli.text import plain
+from palette_bary.fitting.fit import Found
 from palette_bary.pipeline.results import FileResult, Report
 from palette_bary.wording import counted, listed
 
@@ -19,6 +20,25 @@ MEASURES = {
     "harmonize": "Gap on shared spots",
     "deflicker": "Frame-to-frame change",
 }
+NATURALLY = {
+    Found.SAME_PICTURE: (
+        "versions of one picture, graded differently",
+        "gave them one grade",
+    ),
+    Found.SAME_THINGS: (
+        "the same things, framed differently",
+        "matched their exposure, contrast and white balance",
+    ),
+    Found.BACKDROP: (
+        "different subjects on one backdrop",
+        "matched the light on the backdrop, and left each subject its own color",
+    ),
+    Found.DIFFERENT_THINGS: (
+        "different scenes",
+        "brought their tones and tints together, and kept skin, white and black",
+    ),
+}
+EXACTLY = "repainted each image to have as much of each color as the palette does"
 
 
 def show_summary(report: Report, results: Console, messages: Console) -> None:
@@ -82,11 +102,26 @@ def palette_table(files: Sequence[FileResult], colored: bool) -> Table:
     return table
 
 
+def findings(report: Report) -> Iterator[tuple[str, Text]]:
+    """What `average` or `match` saw in the images, and what it did about that."""
+    if report.settings.get("natural") is False and any(file.moved for file in report.files):
+        yield "Done", Text(EXACTLY)
+    counts = Counter(file.found for file in report.files if file.found)
+    for found, count in counts.most_common():
+        which = f" in {counted(count, 'image')}" if len(counts) > 1 else ""
+        seen, done = NATURALLY[found]
+        yield f"Found{which}", Text(seen)
+        yield "Done", Text(done)
+
+
 def facts(report: Report, colored: bool) -> Iterator[tuple[str, Text]]:
+    yield from findings(report)
     if report.palette:
         yield "Palette", strip(report.palette, colored, 4)
     if agreement := report.agreement:
         after = "" if agreement.after is None else f" before, {agreement.after:.1f} after"
+        if any(file.found not in (None, Found.SAME_PICTURE) for file in report.files):
+            after += " (what is left is in the subjects)"
         yield MEASURES[report.command], Text(f"{agreement.before:.1f} levels{after}")
     if report.command == "inspect":
         yield "Outliers", Text(str(sum(file.outlier for file in report.files) or "none"))

@@ -45,6 +45,18 @@ def smoothstep(values: NDArray[np.float32]) -> NDArray[np.float32]:
     return ramp * ramp * (3 - 2 * ramp)
 
 
+def ramp(values: Any, start: float, end: float) -> NDArray[np.float32]:
+    """0 up to `start` and 1 from `end`, which may be the lower one, and smooth in between."""
+    return smoothstep(np.asarray((values - start) / (end - start), np.float32))
+
+
+def soft_limit(values: Any, limit: Any, knee: Any = 2 / 3) -> NDArray[Any]:
+    """Sizes past this share of the limit bend toward it. Signs, or complex angles, stay."""
+    free, size = knee * limit, np.abs(values)
+    bent = free + (limit - free) * np.tanh((size - free) / (limit - free))
+    return values * np.where(size > free, bent / np.maximum(size, free), 1).astype(np.float32)
+
+
 def strips(pixels: Pixels, size: int = 1 << 16) -> Iterator[slice]:
     """Runs of rows that are small enough to stay in cache."""
     rows = max(1, size // pixels.shape[1])

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS, Colors, blend, smoothstep
+from palette_bary.color.lab import TO_XYZ, from_lab, to_lab
 from palette_bary.color.lut import Lut, grid
 from palette_bary.color.shading import Shading
 from palette_bary.color.spaces import encode, linearize
@@ -31,28 +32,15 @@ def free_share(colors: Colors, keep: Collection[str]) -> NDArray[np.float32]:
 
 def with_lightness(colors: Colors, source: Colors) -> Colors:
     """The a* and b* of `colors` at the L* of `source`, or as much of them as that L* can have."""
-    # scikit-image's own conversions clip to sRGB, so only its constants serve here.
-    from skimage.color.colorconv import xyz_from_rgb
-
-    to_xyz = (xyz_from_rgb / xyz_from_rgb.sum(1, keepdims=True)).astype(np.float32)
-    knee = 6 / 29
-
-    def compressed(rgb: Colors) -> Colors:
-        xyz = linearize(rgb) @ to_xyz.T
-        return np.where(xyz > knee**3, np.cbrt(xyz), xyz / (3 * knee**2) + 4 / 29)
-
-    # a* and b* are differences between these three, so moving them together changes only L*.
-    parts = compressed(colors)
-    parts += (compressed(source) - parts)[..., 1:2]
-    xyz = np.where(parts > knee, parts * parts * parts, 3 * knee**2 * (parts - 4 / 29))
+    tone = to_lab(source).tone
+    light = linearize(from_lab(tone, to_lab(colors).tint))
     # Wide-gamut colors lie outside 0..1, so the result may go as far out as the two given do.
     given = linearize(np.concatenate([colors, source], -1))
     lowest, highest = (
         given.min(-1, keepdims=True, initial=0),
         given.max(-1, keepdims=True, initial=1),
     )
-    light = xyz @ np.linalg.inv(to_xyz).T
-    return encode(grayed_into_range(light, xyz[..., 1:2], lowest, highest))
+    return encode(grayed_into_range(light, (light @ TO_XYZ[1])[..., None], lowest, highest))
 
 
 def grayed_into_range(light: Colors, gray: Colors, lowest: Colors, highest: Colors) -> Colors:

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from palette_bary.color.arrays import LEVELS, Colors, from_unit
+from palette_bary.color.clipping import known_weights
+from palette_bary.color.layout import Layout
+from palette_bary.color.sampling import reweighted
+from palette_bary.transport.ordering import thin
 
 POINTS = 1 << 15
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
@@ -17,26 +21,25 @@ class Palette:
     """POINTS working-space colors of equal weight, ordered so that any stride is a fair sample.
 
     Attributes:
-        full_scale: The value that stands for white in its data: 1, or less for data such as 12
-            bits in 16. Whatever is measured in levels is measured against it.
         undiscounted: The same with its blown and crushed pixels in full, if they are not here.
         pixels: How many it stands for.
+        layout: That of its picture, if it has one picture.
     """
 
     colors: Colors
-    full_scale: float = 1.0
     undiscounted: "Palette | None" = None
     pixels: float = math.inf
+    layout: Layout | None = None
 
     @classmethod
-    def unscaled(cls, colors: Colors, full_scale: float) -> "Palette":
-        """From colors with white at 1."""
-        return cls(colors if full_scale == 1 else colors * np.float32(full_scale), full_scale)
-
-    def scaled(self, full_scale: float | None = None) -> Colors:
-        """The colors with white at 1."""
-        scale = full_scale or self.full_scale
-        return self.colors if scale == 1 else self.colors / np.float32(scale)
+    def of(
+        cls, colors: Colors, pixels: float = math.inf, layout: Layout | None = None
+    ) -> "Palette":
+        """From any number of an image's colors, of which the clipped ones are discounted."""
+        whole = cls(thin(colors, POINTS), None, pixels, layout)
+        if (weights := known_weights(colors)) is None:
+            return whole
+        return cls(thin(reweighted(colors, weights), POINTS), whole, pixels, layout)
 
     @property
     def in_full(self) -> "Palette":

@@ -80,8 +80,3 @@ def continued_beyond(frame: Pixels, full_scale: float) -> Iterator[None]:
     colors[beyond] = top
     yield
     colors[beyond] = from_unit(to_unit(colors[beyond]) * ratios, frame.dtype)
-
-
-def scales_for(first: float, second: float) -> tuple[float, float]:
-    """The full scales at which to compare two palettes that have these."""
-    return first, second

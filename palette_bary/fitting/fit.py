@@ -1,12 +1,22 @@
 """What a fitter returns for one palette."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 from palette_bary.color.fitted_map import FINE_LUT, FittedMap
 from palette_bary.color.palette import Palette
 from palette_bary.errors import DivergenceError
 from palette_bary.fitting.networks import Networks
+
+
+class Found(StrEnum):
+    """What images can have in common."""
+
+    SAME_PICTURE = "same picture"
+    SAME_THINGS = "same things"
+    BACKDROP = "same backdrop"
+    DIFFERENT_THINGS = "different things"
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,8 +26,9 @@ class Fit:
     Attributes:
         color_map: None if the colors are to stay as they are, or if there is an `error`.
         goal: The palette that the map aims at.
-        palette: What the map was fitted on, which may differ in its amounts from what was given.
+        palette: What is compared with the goal, which may have its clipped pixels in full.
         converged: None if there was nothing to train.
+        found: In natural mode, what the image has in common with the others.
     """
 
     color_map: FittedMap | None = None
@@ -26,27 +37,24 @@ class Fit:
     converged: bool | None = None
     error: str | None = None
     notes: tuple[str, ...] = ()
+    found: Found | None = None
 
 
 class Trained(NamedTuple):
-    """Networks, and the two palettes that they were trained between."""
+    """An image's networks, and in natural mode what they rest on."""
 
     networks: Networks
-    cloud: Palette
-    goal: Palette
-    full_scales: tuple[float, float]
+    found: Found | None = None
 
 
-def fit_from(trained: Trained, palette: Palette, lut_size: int) -> Fit:
-    networks, cloud, goal, (old_scale, _) = trained
+def fit_from(trained: Trained, palette: Palette, goal: Palette, lut_size: int) -> Fit:
+    networks = trained.networks
     if not networks.maps:
         return Fit(converged=False, error=str(DivergenceError()))
-    colors, is_local = palette.scaled(old_scale), not networks.through_gray
-    lut_size = lut_size if is_local else FINE_LUT  # A map of tones is cheap to bake.
+    is_local = networks.is_local and not networks.through_gray
+    if networks.through_gray:  # A map of tones is cheap to bake.
+        lut_size = FINE_LUT
+    color_map = FittedMap(networks.forward, palette.colors, is_local, lut_size=lut_size)
     return Fit(
-        FittedMap(networks.forward, colors, is_local, trained.full_scales, lut_size=lut_size),
-        goal,
-        cloud,
-        networks.converged,
-        notes=networks.notes,
+        color_map, goal, palette, networks.converged, notes=networks.notes, found=trained.found
     )

@@ -52,11 +52,8 @@ def register(number: int, before: View | None, view: View) -> Frame:
     motions = [links.IDENTITY]
     if matches := links.matches_between(before, view):
         motions += [motion for motion in links.flat_motion(matches)[:1] if motion is not None]
-    samplers, full_scale = (
-        (sampler_of(before), sampler_of(view)),
-        max(before.full_scale, view.full_scale),
-    )
-    scores = [links.layout_match(links.spots_under(own, *samplers), full_scale) for own in motions]
+    samplers = sampler_of(before), sampler_of(view)
+    scores = [links.layout_match(links.spots_under(own, *samplers)) for own in motions]
     best = max(scores)
     return Frame(number, view, motions[scores.index(best)] if best > SAME_SHOT else None)
 
@@ -99,27 +96,24 @@ def trend_weights(window: Window) -> Matrix:
 
 def fit_in_time(window: Window, max_slope: float) -> Fit:
     """The weighted mean of the grades that take the frame to each of the others."""
-    full_scale = max(frame.view.full_scale for frame in window.frames)
     view = window.frames[window.place].view
-    colors = view.colors * np.float32(view.full_scale / full_scale)
+    colors = view.colors
     places, radius = links.grid_over(view, SPOTS)
     spots, is_known = sampler_of(view).colors_at(places, np.full(len(places), radius))
-    spots, places = spots[is_known] / np.float32(full_scale), places[is_known]
+    spots, places = spots[is_known], places[is_known]
 
     weights, amounts, moves = trend_weights(window), np.zeros(TERMS), np.zeros(3)
     for direction in (1, -1):
-        for place, grade in grades_toward(window, direction, colors, full_scale):
+        for place, grade in grades_toward(window, direction, colors):
             amounts += weights[place] * grade.amounts
             moves += weights[place] * (grade.at(spots, places) - spots).sum(0)
     # A shading comes before the curves, so the mean grade isn't quite the mean of the results.
     missing = moves - (Grade(amounts).at(spots, places) - spots).sum(0)
     grade = Grade(amounts).brightened(missing / (spots.sum(0) + 1e-3))
-    return grades.fit_of(grade, colors, full_scale, max_slope)
+    return grades.fit_of(grade, colors, max_slope)
 
 
-def grades_toward(
-    window: Window, direction: int, colors: Colors, full_scale: float
-) -> Iterator[tuple[int, Grade]]:
+def grades_toward(window: Window, direction: int, colors: Colors) -> Iterator[tuple[int, Grade]]:
     """From the window's frame to each one on one side of it.
 
     Only the motions are chained. The colors are compared directly, so their errors don't add up,
@@ -137,11 +131,11 @@ def grades_toward(
         spots = links.spots_under(motion, base, other, SPOTS)
         first_count = first_count or spots.colors.shape[1]
         enough = max(links.FEWEST_SPOTS, LEAST_OVERLAP * first_count)
-        grade, match = compared(spots.scaled(full_scale), enough)
+        grade, match = compared(spots, enough)
         if match < SAME_SHOT and base is not last:
             base, to_base, motion = last, to_last, step
             spots = links.spots_under(motion, base, other, SPOTS)
-            grade, _ = compared(spots.scaled(full_scale), links.FEWEST_SPOTS)
+            grade, _ = compared(spots, links.FEWEST_SPOTS)
         last, to_last = other, chained(to_base, grade, colors)
         yield place, to_last
 

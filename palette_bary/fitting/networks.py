@@ -12,6 +12,7 @@ from palette_bary.errors import DivergenceError
 from palette_bary.fitting.devices import within_memory
 from palette_bary.fitting.settings import Budget, FitSettings
 from palette_bary.transport.ordering import thin
+from palette_bary.transport.pairs import Pairs
 
 if TYPE_CHECKING:
     from palette_bary.transport.maps import CloudMaps
@@ -26,6 +27,7 @@ class Networks:
         maps: None if the fit diverged.
         through_gray: Whether the maps are of tones alone.
         keeps_tint: For those: a gray image's LUT has no reason to remove color.
+        is_local: Whether they were trained only near the cloud's colors.
     """
 
     maps: "CloudMaps | None"
@@ -33,9 +35,11 @@ class Networks:
     through_gray: bool = False
     keeps_tint: bool = False
     notes: tuple[str, ...] = ()
+    is_local: bool = True
 
     def forward(self, colors: Colors) -> Colors:
-        assert self.maps
+        if not self.maps:
+            raise DivergenceError()
         return self._on_colors(self.maps.forward, colors)
 
     def backward(self, colors: Colors) -> Colors:
@@ -85,7 +89,7 @@ def train_to_barycenter(
     points = [training_points(cloud, budget, gray) for cloud in clouds]
 
     def train(_: object, device: str) -> list[tuple[list[Networks], Colors]]:
-        result = barycenter(points, weights, settings.solver(budget, device), on_step)
+        result = barycenter(points, weights, settings.solver(budget.solver, device), on_step)
         return [(networks_of(result, clouds, gray), thin(result.sample(POINTS), POINTS))]
 
     # The clouds make one problem, which can't be split into batches.
@@ -104,10 +108,36 @@ def train_to_target(
     def train(batch: Sequence[Colors], device: str) -> list[Networks]:
         *points, goal = (training_points(cloud, budget, gray) for cloud in (*batch, target))
         try:
-            result = transport_to(points, goal, settings.solver(budget, device))
+            result = transport_to(points, goal, settings.solver(budget.solver, device))
         except DivergenceError:
             return [Networks(None)] * len(batch)
         return networks_of(result, batch, gray)
 
     networks, notes = within_memory(train, clouds, settings.device)
     return [replace(own, notes=notes) for own in networks]
+
+
+def train_on_pairs(
+    problems: Sequence[Pairs],
+    clouds: Sequence[Colors],
+    gray: bool,
+    budget: Budget,
+    settings: FitSettings,
+) -> list[Networks]:
+    """For each of the clouds: some colors, where they should go, and how much each counts."""
+    from palette_bary.transport.regression import PairFit, regress
+
+    def train(batch: Sequence[Pairs], device: str) -> list[PairFit]:
+        return regress(batch, settings.solver(budget.refit, device))
+
+    pairs = [
+        Pairs(tones(old), tones(new), masses) if gray else Pairs(old, new, masses)
+        for old, new, masses in problems
+    ]
+    if not pairs:
+        return []
+    fits, notes = within_memory(train, pairs, settings.device)
+    return [
+        Networks(maps and maps.on_cpu(), converged, gray, gray and is_gray(cloud), notes, False)
+        for (maps, converged), cloud in zip(fits, clouds, strict=True)
+    ]

@@ -1,7 +1,7 @@
 """How the solver is set up for colors, and how much work each image gets."""
 
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from palette_bary.color.arrays import LEVELS
 from palette_bary.color.fitted_map import COARSE_LUT, FINE_LUT
@@ -9,15 +9,24 @@ from palette_bary.color.palette import POINTS
 from palette_bary.fitting.devices import Device
 from palette_bary.transport.settings import Anchor, DefaultMethod, Solver
 
+if TYPE_CHECKING:
+    from palette_bary.fitting.fit import Found
+    from palette_bary.fitting.modes import Mode
+
 FULLY_DRAWN = 4
 
 
 class Budget(NamedTuple):
-    """The work that one map gets: its training, the colors that this sees, and its LUT's size."""
+    """The work that one map gets: its training, the colors that this sees, and its LUT's size.
+
+    In natural mode that training gives a draft, and `refit` trains the map on so many `pairs`.
+    """
 
     solver: Solver
     points: int = POINTS
     lut_size: int = FINE_LUT
+    pairs: int = 1536
+    refit: Solver = Solver(DefaultMethod(groups=10), steps=50)
 
     def shared_by(self, clouds: int) -> "Budget":
         """A joint fit runs on one core, so a larger set draws fewer points from each cloud."""
@@ -25,19 +34,24 @@ class Budget(NamedTuple):
         return self._replace(solver=replace(self.solver, batch=batch // 64 * 64))
 
 
-def light_budget(groups: int, steps: int, batch: int, levels: float) -> Budget:
+def light_budget(groups: int, steps: int, batch: int, levels: float, refit_steps: int) -> Budget:
     """A short fit, which goes on only for a cloud that is hard."""
     method = DefaultMethod(groups=groups, units=6, newton_steps=1)
     solver = Solver(method, steps, batch, tolerance=levels / LEVELS, extra_runs=3)
-    return Budget(solver, POINTS // 4, COARSE_LUT)
+    refit = Solver(DefaultMethod(groups=8, units=6), refit_steps)
+    return Budget(solver, POINTS // 4, COARSE_LUT, pairs=4 * batch, refit=refit)
 
 
-ROUGH = light_budget(groups=4, steps=32, batch=192, levels=1.2)
-LIGHT = light_budget(groups=6, steps=46, batch=192, levels=0.7)
-MEDIUM = light_budget(groups=6, steps=54, batch=320, levels=0.7)
+ROUGH = light_budget(groups=4, steps=32, batch=192, levels=1.2, refit_steps=20)
+LIGHT = light_budget(groups=6, steps=46, batch=192, levels=0.7, refit_steps=24)
+MEDIUM = light_budget(groups=6, steps=54, batch=320, levels=0.7, refit_steps=40)
 VOTE = LIGHT._replace(solver=replace(LIGHT.solver, extra_runs=0))
 FULL = Budget(Solver(DefaultMethod(groups=8, newton_steps=1), 120, 768, tolerance=0.5 / LEVELS))
-BEST = Budget(Solver(DefaultMethod(groups=12), steps=480, batch=1536))
+BEST = Budget(
+    Solver(DefaultMethod(groups=12), steps=480, batch=1536),
+    pairs=4096,
+    refit=Solver(DefaultMethod(groups=12), steps=150),
+)
 
 SMALL_IMAGE, LARGE_IMAGE = 200_000, 2_500_000  # In pixels.
 
@@ -74,14 +88,16 @@ EFFORTS = {
 
 @dataclass(frozen=True)
 class FitSettings:
+    """`found` is what the first few images of a large set had in common. The rest go by it."""
+
     effort: str
     max_slope: float
     seed: int
-    device: Device = field(default_factory=Device)
-    natural: bool = False
+    device: Device
+    mode: "Mode"
+    found: "Found | None" = None
 
-    def solver(self, budget: Budget, device: str) -> Solver:
-        base = budget.solver
+    def solver(self, base: Solver, device: str) -> Solver:
         assert isinstance(base.method, DefaultMethod)
         method = replace(base.method, max_slope=self.max_slope)
         return replace(base, method=method, anchor=Anchor(), seed=self.seed, device=device)

@@ -27,7 +27,6 @@ def hold_for(view: View, references: Sequence[View]) -> Hold | None:
     """Onto the first reference that the frame shares anything with."""
     for reference in references:
         if spots := link(view, reference):
-            spots = spots.scaled(max(view.full_scale, reference.full_scale))
             grade, left = grade_onto(spots, STIFFNESS + grades.stiffness_at_ends(view.colors))
             before, after = np.linalg.norm([spots.colors[0] - spots.colors[1], left], axis=2).mean(
                 1

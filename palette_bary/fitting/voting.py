@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS
 from palette_bary.color.palette import Palette, fewer
-from palette_bary.color.scales import scales_for
 from palette_bary.fitting.settings import EFFORTS, FitSettings
 from palette_bary.fitting.to_target import train_pairs
 
@@ -32,7 +31,6 @@ class Votes(NamedTuple):
 
     pull: NDArray[np.float64]  # So precise that it doesn't matter how the votes are batched.
     weight: float
-    full_scale: float
     diverged: list[int]
     notes: set[str]
 
@@ -49,11 +47,10 @@ def vote(
             continue
         total += weights[number]
         if trained:
-            start, scale = pairs[number][1], trained.full_scales[1]
-            reached = trained.networks.backward(start.scaled(scale)) * np.float32(scale)
-            pull += np.float64(weights[number]) * (reached - center.colors)
+            reached = trained.networks.backward(pairs[number][1].in_full.colors)
+            pull += np.float64(weights[number]) * (reached - center.in_full.colors)
             notes.update(trained.networks.notes)
-    return Votes(pull, total, max(palette.full_scale for palette in palettes), diverged, notes)
+    return Votes(pull, total, diverged, notes)
 
 
 def starting_points(palettes: Sequence[Palette], center: Palette) -> list[Palette]:
@@ -62,58 +59,53 @@ def starting_points(palettes: Sequence[Palette], center: Palette) -> list[Palett
     No map spreads a line of grays into colors. Without this, a set whose first images are gray
     could never gain the color of the others.
     """
-    variances, axes = np.linalg.eigh(np.cov(center.scaled()[::16].T))
+    variances, axes = np.linalg.eigh(np.cov(center.colors[::16].T))
     thickness = THIN * variances.mean() ** 0.5
     flat_axes = axes[:, variances < (thickness / 2) ** 2]
     if not flat_axes.size:
         return [center] * len(palettes)
     noise = np.random.default_rng(0).normal(0, thickness, (len(center.colors), flat_axes.shape[1]))
-    offsets = (noise @ flat_axes.T * center.full_scale).astype(np.float32)
-    thickened = Palette(center.colors + offsets, center.full_scale)
+    offsets = (noise @ flat_axes.T).astype(np.float32)
+    thickened = Palette(center.in_full.colors + offsets)
     return [
-        thickened if (palette.scaled()[::16] @ flat_axes).std(0).max() > thickness else center
+        thickened if (palette.colors[::16] @ flat_axes).std(0).max() > thickness else center
         for palette in palettes
     ]
 
 
 def after_round(center: Palette, weight: float, votes: Iterable[Votes]) -> tuple[Palette, float]:
     """The new center, and the weight behind it. `weight` is that behind the old one."""
-    pull, full_scale = np.zeros(center.colors.shape), center.full_scale
+    pull = np.zeros(center.colors.shape)
     for batch in votes:
         pull += batch.pull
         weight += batch.weight
-        full_scale = max(full_scale, batch.full_scale)
-    old_scale, _ = scales_for(center.full_scale, full_scale)
-    colors = (center.colors + pull / weight) * (full_scale / old_scale)
-    return Palette(colors.astype(np.float32), full_scale), weight
+    colors = (center.in_full.colors + pull / weight).astype(np.float32)
+    make = Palette.of if center.undiscounted else Palette
+    return make(colors, layout=center.layout), weight
 
 
 class Moments(NamedTuple):
-    """A palette's mean (3,) and covariance (3, 3), in the data's own units."""
+    """A palette's mean (3,) and covariance (3, 3)."""
 
     mean: NDArray[np.float64]
     covariance: NDArray[np.float64]
-    full_scale: float
 
 
 def moments_of(palette: Palette) -> Moments:
     colors = fewer(palette.colors, MOMENT_COLORS).T.astype(np.float64)
-    return Moments(colors.mean(1), np.cov(colors), palette.full_scale)
+    return Moments(colors.mean(1), np.cov(colors))
 
 
-def stacked(
-    moments: Sequence[Moments], full_scale: float
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The means (N, 3) and covariances (N, 3, 3), with white at 1."""
-    scales = np.array([scales_for(own.full_scale, full_scale)[0] for own in moments])[:, None]
-    means = np.array([own.mean for own in moments]) / scales
-    covariances = np.array([own.covariance for own in moments]) / scales[..., None] ** 2
+def stacked(moments: Sequence[Moments]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The means (N, 3) and covariances (N, 3, 3)."""
+    means = np.array([own.mean for own in moments])
+    covariances = np.array([own.covariance for own in moments])
     return means, covariances + LEAST_VARIANCE * np.eye(3)
 
 
 def spread_of_means(moments: Sequence[Moments]) -> float:
     """The RMS distance of the palettes' mean colors from the mean of those, in levels."""
-    means, _ = stacked(moments, max(own.full_scale for own in moments))
+    means, _ = stacked(moments)
     return float(means.var(0).sum() ** 0.5 * LEVELS)
 
 
@@ -128,14 +120,12 @@ def corrected(
 
     from palette_bary.transport import gaussian
 
-    full_scale = max(own.full_scale for own in moments)
-    means, covariances = stacked(moments, full_scale)
+    means, covariances = stacked(moments)
     shares = [np.divide(weights, sum(weights)) for weights in (voted_weights, true_weights)]
     old, new = (
         gaussian.barycenter_covariance(torch.from_numpy(covariances), torch.from_numpy(own))
         for own in shares
     )
-    colors = center.scaled(scales_for(center.full_scale, full_scale)[0])
     stretch = gaussian.linear_map(old, new).numpy()
-    colors = (colors - shares[0] @ means) @ stretch + shares[1] @ means
-    return Palette.unscaled(colors.astype(np.float32), full_scale)
+    colors = (center.colors - shares[0] @ means) @ stretch + shares[1] @ means
+    return Palette(colors.astype(np.float32))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Unpack
 
-from palette_bary.color.agreement import Distance, Spread
+from palette_bary.color.agreement import Spread
 from palette_bary.errors import UsageError
 from palette_bary.pipeline.center import find_center, separate_fits
 from palette_bary.pipeline.checks import require_enough, require_good_headers
@@ -51,8 +51,7 @@ def run_average(plan: Plan, settings: Settings) -> Tally:
             causes = listed([*center.failures, *center.blanks], separator="; ")
             raise UsageError(f"no image with a weight above 0 has a palette; {causes}")
         save_palette(center.palette, plan)
-        outcomes = recolor_to(center.palette, plan, workers, center.fitted)
-        # In natural mode, an image may have a goal of its own.
-        tally = tally_of(outcomes, Distance if settings["natural"] else Spread)
+        outcomes = recolor_to(center, plan, workers)
+        tally = tally_of(outcomes, Spread)
     warnings = [*center.warnings, *advice(plan, tally, settings)]
     return replace(tally, device=workers.device, palette=center.palette, warnings=warnings)

@@ -6,6 +6,7 @@ from itertools import chain, pairwise, repeat, tee
 from typing import Unpack
 
 from palette_bary.color.agreement import Jumps
+from palette_bary.errors import FileError, failing_alone
 from palette_bary.fitting.devices import Device
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.in_time import Frame, Window, fit_in_time, register, windows_over
@@ -144,5 +145,9 @@ def correct_frames(
 
 def correct_frame(order: Order, window: Window | None, settings: Settings) -> Outcome:
     sample = sample_of_frame(order, settings)
-    fit = fit_in_time(window, settings["max_slope"]) if window and sample.palette else Fit()
+    try:
+        with failing_alone():
+            fit = fit_in_time(window, settings["max_slope"]) if window and sample.palette else Fit()
+    except FileError as error:
+        fit = Fit(error=str(error))
     return render(order, Treatment(sample, fit, speaks_for=sample.palette), settings)

@@ -52,7 +52,6 @@ def with_distances(files: list[FileResult], outcomes: Sequence[Outcome]) -> tupl
     changes = {outcome.number: outcome.change for outcome in outcomes if outcome.change}
     if changes:
         table = np.stack([change.before for change in changes.values()])
-        table /= max(change.full_scale for change in changes.values())
         distances = np.linalg.norm(table - np.median(table, 0), axis=1)
         limit = max(OUTLIER_RATIO * float(np.median(distances)), OUTLIER_LEVELS)
         for number, own in zip(changes, distances.tolist(), strict=True):

@@ -41,6 +41,6 @@ def run_match(plan: Plan, settings: Settings) -> Tally:
     with Workers([*plan.images, *images_in(plan.references)], settings, fits) as workers:
         target = find_target(plan.references, workers) if plan.references else Center(None)
         save_palette(target.palette, plan)
-        tally = tally_of(recolor_to(target.palette, plan, workers, fitted={}), Distance)
+        tally = tally_of(recolor_to(target, plan, workers), Distance)
     warnings = [*target.warnings, *advice(plan, tally, settings)]
     return replace(tally, device=workers.device, palette=target.palette, warnings=warnings)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from palette_bary.color.palette import Palette
 from palette_bary.errors import DivergenceError, UsageError
 from palette_bary.fitting import to_barycenter, voting
-from palette_bary.fitting.fit import Fit
+from palette_bary.fitting.fit import Fit, Found
 from palette_bary.fitting.settings import EFFORTS, FitSettings
 from palette_bary.fitting.voting import Moments, Votes
 from palette_bary.pipeline.groups import Group
@@ -38,6 +38,7 @@ class Center:
         palette: None if no group has one.
         fitted: The groups whose maps from the joint fit lead to this very palette.
         failures, blanks: A line for each image that can't be read, and each group with no palette.
+        found: In natural mode, what the images of a large set have in common.
         usable: How many of the groups could be read.
     """
 
@@ -47,6 +48,7 @@ class Center:
     blanks: Sequence[str] = ()
     usable: int = 0
     warnings: Sequence[str] = ()
+    found: Found | None = None
 
 
 class Roll:
@@ -98,8 +100,11 @@ def find_center(groups: Sequence[Group], workers: Workers, keep_pictures: bool) 
     rest = islice(voters(), most_voters)
     first = list(islice(rest, jointly))
     fits, palette = fit_first(first, workers, keep_fits=all_at_once)
-    palette, warnings = after_votes(palette, first, rest, workers)
-    if palette and roll.read < len(groups):
+    found = fits[first[0].group].found if first and not all_at_once else None
+    settings = replace(workers.fit_settings(), found=found)
+    palette, warnings = after_votes(palette, first, rest, workers, settings)
+    # Moments are mostly a matter of amounts, so they only help where those are to be equal.
+    if palette and settings.mode.equalizes and roll.read < len(groups):
         survey(poll, roll, workers)
         voted = [voted_weights.get(group, 0) for group in roll.moments]
         true = [poll.weight_of(group, roll.read) for group in roll.moments]
@@ -107,7 +112,7 @@ def find_center(groups: Sequence[Group], workers: Workers, keep_pictures: bool) 
         palette = workers.with_torch(voting.corrected, palette, moments, voted, true)
     fitted = {group: (sample, fits.get(group, Fit())) for group, sample in samples.items()}
     usable = len(groups) - roll.unusable
-    return Center(palette, fitted, roll.failures, roll.blanks, usable, warnings)
+    return Center(palette, fitted, roll.failures, roll.blanks, usable, warnings, found)
 
 
 def fit_first(
@@ -130,14 +135,19 @@ def fit_first(
 
 def center_alone(palettes: Sequence[Palette], *arguments: Any) -> tuple[list[Fit], Palette]:
     """Fits hold tensors, so whoever receives one has to load torch."""
-    return [Fit()] * len(palettes), to_barycenter.fit_jointly(palettes, *arguments)[1]
+    fits, center = to_barycenter.fit_jointly(palettes, *arguments)
+    return [Fit(found=fit.found) for fit in fits], center
 
 
 def after_votes(
-    center: Palette | None, first: Sequence[Voter], rest: Iterator[Voter], workers: Workers
+    center: Palette | None,
+    first: Sequence[Voter],
+    rest: Iterator[Voter],
+    workers: Workers,
+    settings: FitSettings,
 ) -> tuple[Palette | None, list[str]]:
     """Each round has as many voters as there have been so far. Also returns any warnings."""
-    settings, warnings = workers.fit_settings(), dict[str, None]()
+    warnings = dict[str, None]()
     weight, voted = sum(voter.weight for voter in first), len(first)
     while center and (voters := list(islice(rest, voted))):
         batches = workers.batches(voters, len(voters), settings.device.at_once)

@@ -29,7 +29,7 @@ def preview_of(plan: Plan, tally: Tally) -> Pixels | None:
     outcomes = [outcome for _, outcome in sorted(tally.outcomes.items())]
     if not (rows := [outcome.row for outcome in outcomes if outcome.row]):
         return None
-    sheet = preview.sheet(rows, tally.palette.scaled() if tally.palette else None, len(plan.images))
+    sheet = preview.sheet(rows, tally.palette.colors if tally.palette else None, len(plan.images))
     if len(means := tally.timeline) < 2:
         return np.asarray(sheet)
     from palette_bary.pipeline.timeline import timeline  # Pillow's fonts are slow to load.

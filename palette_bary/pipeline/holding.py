@@ -85,6 +85,6 @@ def hold_frame(frame: Image, references: Sequence[View], settings: Settings) -> 
 def grade_frame(order: Order, grade: Grade, settings: Settings) -> Outcome:
     sample, fit = sample_of_frame(order, settings), Fit()
     if palette := sample.palette:
-        colors = fewer(palette.in_full.scaled(), 2048)
-        fit = fit_of(grade, colors, palette.full_scale, settings["max_slope"])
+        colors = fewer(palette.in_full.colors, 2048)
+        fit = fit_of(grade, colors, settings["max_slope"])
     return render(order, Treatment(sample, fit), settings)

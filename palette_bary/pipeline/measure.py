@@ -14,7 +14,7 @@ from palette_bary.color.scales import Scale
 from palette_bary.color.spaces import ColorSpace
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.recoloring import Recoloring
-from palette_bary.fitting.fit import Fit
+from palette_bary.fitting.fit import Fit, Found
 from palette_bary.fitting.settings import SMALL_IMAGE
 from palette_bary.pipeline import pixels
 from palette_bary.pipeline.preview import Row
@@ -22,7 +22,6 @@ from palette_bary.pipeline.preview import Row
 MEASURED_COLORS = 1 << 13
 LARGE_WHITE_AREA = 0.1
 VISIBLE_TINT = 16 / LEVELS
-VISIBLE_REPAINTING = 7.5 / LEVELS
 
 
 class Shift(NamedTuple):
@@ -30,16 +29,14 @@ class Shift(NamedTuple):
 
     old: Colors
     new: Colors
-    full_scale: float
 
 
 class Change(NamedTuple):
-    """A group's palette before and after, and its goal, all in the data's own units."""
+    """A group's palette before and after, and its goal."""
 
     before: Signature
     after: Signature
     goal: Signature | None
-    full_scale: float
 
 
 class Left(NamedTuple):
@@ -55,9 +52,9 @@ class Outcome:
 
     Attributes:
         moved: The RMS change of its colors, in levels.
-        means: Its mean color before and after, (2, 3), in the data's own units.
+        means: Its mean color before and after, (2, 3).
         gap: How far its palette ends from the goal, in levels.
-        is_repainted: Whether its colors moved in a way that no plain grade explains.
+        found: In natural mode, what it has in common with the others.
         row: Its part of the preview.
         array: Its new pixels, for a job on arrays.
         left: For a clip, which a worker doesn't write.
@@ -74,7 +71,7 @@ class Outcome:
     tints_white: bool = False
     change: Change | None = None
     gap: float = 0.0
-    is_repainted: bool = False
+    found: Found | None = None
     row: Row | None = None
     array: Pixels | None = None
     left: Left | None = None
@@ -106,7 +103,7 @@ def shift_of(palette: Palette | None, how: Recoloring | None, space: ColorSpace)
         old_scale, new_scale = how.full_scales
         stored = how.lut(space.from_working(old) * old_scale).clip(0, 1)
         new = space.to_working(stored / new_scale)
-    return Shift(old, new, 1.0)
+    return Shift(old, new)
 
 
 def outcome_of(number: int, shift: Shift | None, fit: Fit) -> Outcome:
@@ -121,7 +118,8 @@ def outcome_of(number: int, shift: Shift | None, fit: Fit) -> Outcome:
         moved=round(float(np.sqrt(moves.mean())) * LEVELS, 2),
         swatches=swatches(shift.old),
         new_swatches=swatches(shift.new),
-        means=np.stack([shift.old.mean(0), shift.new.mean(0)]) * np.float32(shift.full_scale),
+        means=np.stack([shift.old.mean(0), shift.new.mean(0)]),
+        found=fit.found,
         tints_white=bool(tints_white),
     )
 
@@ -129,20 +127,7 @@ def outcome_of(number: int, shift: Shift | None, fit: Fit) -> Outcome:
 def with_change(outcome: Outcome, shift: Shift | None, fit: Fit) -> Outcome:
     if not shift:
         return outcome
-    before, after = (signature(colors) * shift.full_scale for colors in (shift.old, shift.new))
+    before, after = (signature(colors) for colors in (shift.old, shift.new))
     goal = signature_of(fit.goal) if fit.goal else None
-    gap = 0.0 if goal is None else distance(after, goal) / shift.full_scale
-    change = Change(before, after, goal, shift.full_scale)
-    is_repainted = bool(fit.color_map) and beyond_a_grade(shift) > VISIBLE_REPAINTING
-    return replace(outcome, change=change, gap=gap, is_repainted=is_repainted)
-
-
-def beyond_a_grade(shift: Shift) -> float:
-    """The RMS move that is left after the best gain, offset and saturation in each channel."""
-    old, new = (fewer(colors, 1024) for colors in (shift.old, shift.new))
-    squares = 0.0
-    for channel in range(3):
-        terms = np.stack([np.ones(len(old)), old[:, channel], old.mean(1)], 1)
-        graded = terms @ np.linalg.lstsq(terms, new[:, channel], rcond=1e-6)[0]
-        squares += float(np.square(graded - new[:, channel]).mean())
-    return squares**0.5
+    gap = 0.0 if goal is None else distance(after, goal)
+    return replace(outcome, change=Change(before, after, goal), gap=gap)

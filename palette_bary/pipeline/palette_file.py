@@ -22,7 +22,8 @@ def save_palette(palette: Palette | None, plan: Plan) -> None:
         return
     if not palette:
         raise UsageError("there is no palette to save: every image is blank or all one color")
-    colors, bits = palette.colors, plan.full_scales[0].output_bits if plan.full_scales else 16
+    colors = palette.in_full.colors
+    bits = plan.full_scales[0].output_bits if plan.full_scales else 16
     is_wide = np.mean(np.abs(colors - 0.5).max(1) > 0.5 + OUTSIDE) > OUTSIDE_SHARE
     space, icc = spaces.SRGB, None
     if bits == 16:  # Even sRGB gets its profile, so that a dark palette isn't taken for counts.

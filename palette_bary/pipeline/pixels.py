@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from palette_bary.color.arrays import Colors, Pixels, from_unit, to_unit, white_of
 from palette_bary.color.blankness import is_blank
+from palette_bary.color.layout import Layout, layout_of, spread_over
 from palette_bary.color.look import free_share
 from palette_bary.color.palette import POINTS
 from palette_bary.color.sampling import PixelWeights, Share, pick_pixels, reweighted, total_weight
@@ -108,3 +109,14 @@ def read_colors(weighed: Weighed, most: int, settings: Settings) -> Reading:
     middle = frames[len(frames) // 2]
     blank = is_blank(share.colors, middle, weighed.weights_in(middle))
     return Reading(share, "it has only one color" if blank else None)
+
+
+def layout_in(weighed: Weighed) -> Layout | None:
+    """Of the middle frame, as it is displayed."""
+    picture = weighed.picture
+    frame = picture.frames[len(picture.frames) // 2]
+    few = spread_over(frame.shape)
+    weights, colors = weighed.weights_in(frame), frame[few][..., : 1 if picture.is_gray else 3]
+    tones = colors.mean(2, dtype=np.float32)
+    counts = weights(few) > 0 if weights else np.ones(tones.shape, bool)
+    return layout_of(picture.upright(tones), picture.upright(counts))

@@ -5,9 +5,11 @@ from dataclasses import replace
 from itertools import chain, tee
 
 from palette_bary.color.palette import Palette
+from palette_bary.errors import FileError, failing_alone
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.settings import FitSettings
-from palette_bary.fitting.to_target import fit_to_targets
+from palette_bary.fitting.to_target import Pair, fit_to_targets
+from palette_bary.pipeline.center import Center
 from palette_bary.pipeline.clips import with_clips_written
 from palette_bary.pipeline.groups import Group
 from palette_bary.pipeline.measure import Outcome
@@ -61,13 +63,10 @@ def render_batch(tasks: Sequence[Task], settings: Settings) -> list[Outcome]:
     return [render(order, treatment, settings) for order, treatment in tasks]
 
 
-def recolor_to(
-    target: Palette | None, plan: Plan, workers: Workers, fitted: Mapping[Group, Fitted]
-) -> Iterator[Outcome]:
-    """Give each pending group the target's palette, or its partner's.
-
-    `fitted` has the groups whose maps are known already.
-    """
+def recolor_to(center: Center, plan: Plan, workers: Workers) -> Iterator[Outcome]:
+    """Give each pending group the center's palette, or its partner's."""
+    target, fitted = center.palette, center.fitted
+    settings = replace(workers.fit_settings(), found=center.found)
     orders = {group: orders_for(group, plan) for group in plan.pending}
     known = [group for group in orders if group in fitted]
     folders = [group for group in orders if group not in fitted and len(group.images) > 1]
@@ -75,7 +74,9 @@ def recolor_to(
 
     def outcomes() -> Iterator[Outcome]:
         # A folder is fitted first, so that its images can be spread over all the workers.
-        fits = chain((fitted[group] for group in known), fit_folders(folders, target, workers))
+        fits = chain(
+            (fitted[group] for group in known), fit_folders(folders, target, workers, settings)
+        )
         tasks = (
             task
             for group, own in zip([*known, *folders], fits, strict=True)
@@ -85,7 +86,6 @@ def recolor_to(
             tasks, sum(len(orders[group]) for group in (*known, *folders)), plan, workers
         )
         # A lone image stays with one worker from start to end, so that it is decoded once.
-        settings = workers.fit_settings()
         batches = workers.fit_batches(lone, len(lone))
         work = (
             ({own: orders[own] for own in batch}, target, workers.settings, settings)
@@ -132,15 +132,25 @@ def fit_batch(
     for number, ((sample, _), goal) in enumerate(zip(samples, goals, strict=True)):
         if sample.palette and goal and settings["strength"]:
             pairs[number] = sample.palette, goal
-    fits = dict(zip(pairs, fit_to_targets(list(pairs.values()), fit_settings), strict=True))
+    fits = dict(zip(pairs, fits_failing_alone(list(pairs.values()), fit_settings), strict=True))
     return [fits.get(number, Fit(goal=goal)) for number, goal in enumerate(goals)]
 
 
+def fits_failing_alone(pairs: Sequence[Pair], settings: FitSettings) -> list[Fit]:
+    """If a batch meets an unforeseen error, its images are fitted singly, to find whose it is."""
+    try:
+        with failing_alone():
+            return fit_to_targets(pairs, settings)
+    except FileError as error:
+        if len(pairs) == 1:
+            return [Fit(error=str(error))]
+    return [fit for pair in pairs for fit in fits_failing_alone([pair], settings)]
+
+
 def fit_folders(
-    folders: Sequence[Group], target: Palette | None, workers: Workers
+    folders: Sequence[Group], target: Palette | None, workers: Workers, settings: FitSettings
 ) -> Iterator[Fitted]:
     samples, again = tee(sampled(folders, workers.settings, workers.map))
-    settings = workers.fit_settings()
     batches = workers.fit_batches(again, len(folders))
     fits = workers.map(
         fit_batch, ((batch, target, workers.settings, settings) for batch in batches)

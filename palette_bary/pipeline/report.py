@@ -15,6 +15,7 @@ from palette_bary.pipeline.measure import Outcome
 from palette_bary.pipeline.options import Settings
 from palette_bary.pipeline.plan import Plan
 from palette_bary.pipeline.results import Agreement, FileResult, Report
+from palette_bary.pipeline.workers import mode_of
 from palette_bary.wording import listed
 
 VISIBLE_GAP = 6.0  # A palette that ends more levels from its goal has visibly not met it.
@@ -44,19 +45,19 @@ class Tallier:
     def __init__(self, measure: Callable[[], Measure] | None) -> None:
         self.outcomes: dict[int, Outcome] = {}
         self.sides = (measure(), measure()) if measure else None
-        self.full_scale = 0.0
+        self.has_changes = False
 
     def add(self, outcome: Outcome) -> None:
         self.outcomes[outcome.number] = replace(outcome, change=None)
         if self.sides and (change := outcome.change):
             self.sides[0].add(change.before, change.goal)
             self.sides[1].add(change.after, change.goal)
-            self.full_scale = max(self.full_scale, change.full_scale)
+            self.has_changes = True
 
     def result(self) -> Tally:
-        if not (self.sides and self.full_scale):
+        if not (self.sides and self.has_changes):
             return Tally(self.outcomes)
-        figures = (round(side.levels() / self.full_scale, 2) for side in self.sides)
+        figures = (round(side.levels(), 2) for side in self.sides)
         return Tally(self.outcomes, Agreement(*figures))
 
 
@@ -79,25 +80,18 @@ def together(tallies: Sequence[Tally]) -> Tally:
 
 
 def advice(plan: Plan, tally: Tally, settings: Settings) -> Iterator[str]:
-    """On a job that gave its images one palette."""
-    far, repainted, tinted = [], [], []
+    """On a job that gave its images one palette. Only equal palettes can go wrong in these ways."""
+    if not mode_of(settings).equalizes:
+        return
+    far, tinted = [], []
     for group in plan.groups:
         for image in group.images:
             outcome = tally.outcomes.get(image.number, Outcome(image.number))
             if outcome.gap > VISIBLE_GAP:
                 far.append((outcome.gap, group.name))
-            if outcome.is_repainted:
-                repainted.append((outcome.moved, group.name))
             if outcome.tints_white:
                 tinted.append(image.name)
-    is_exact = not settings["natural"]
-    if repainted and is_exact:
-        names = listed([name for _, name in sorted(repainted, reverse=True)])
-        yield (
-            f"{names}: repainted, to have as much of each color as the palette does; "
-            "--natural keeps subjects looking like themselves"
-        )
-    if far and is_exact and settings["strength"] == 1 and not settings["only"]:
+    if far and settings["strength"] == 1 and not settings["only"]:
         names = listed([name for _, name in sorted(far, reverse=True)])
         yield (
             f"{names}: the palettes can't fully meet, by up to {max(far)[0]:.0f} levels, "
@@ -118,7 +112,7 @@ def report_of(command: str, plan: Plan, tally: Tally, settings: dict[str, Any]) 
         # What is left of a set says little about how well the whole of it agrees.
         agreement=None if plan.skipped else tally.agreement,
         converged=all(verdicts) if verdicts else None,
-        palette=swatches(tally.palette.scaled()) if tally.palette else (),
+        palette=swatches(tally.palette.colors) if tally.palette else (),
         warnings=(*plan.warnings, *device_notes, *tally.warnings),
         non_images=plan.non_images,
         full_scales=plan.full_scales,
@@ -151,6 +145,7 @@ def file_results(plan: Plan, tally: Tally) -> Iterator[FileResult]:
             outcome.notes,
             swatches=outcome.swatches,
             new_swatches=outcome.new_swatches,
+            found=outcome.found,
         )
 
     return map(result_for, plan.images)

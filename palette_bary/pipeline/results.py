@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from palette_bary.fitting.fit import Found
+
 Status = Literal["written", "skipped", "failed", "planned", "measured"]
 
 
@@ -17,6 +19,7 @@ class FileResult:
         moved: The RMS change of its colors, in 8-bit levels.
         swatches, new_swatches: Its palette before and after, as hex colors from dark to light.
         distance, outlier: From `inspect`: how far its palette is from the set's, in levels.
+        found: In natural mode, what it has in common with the other images, or with its target.
     """
 
     input: Path
@@ -30,6 +33,7 @@ class FileResult:
     new_swatches: tuple[str, ...] = ()
     distance: float | None = None
     outlier: bool = False
+    found: Found | None = None
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
-from palette_bary.color.clipping import known_weights
-from palette_bary.color.palette import POINTS, Palette
-from palette_bary.color.sampling import SAMPLES, Pool, Share, reweighted
+from palette_bary.color.layout import Layout
+from palette_bary.color.palette import Palette
+from palette_bary.color.sampling import SAMPLES, Pool, Share
 from palette_bary.color.spaces import SRGB, ColorSpace
 from palette_bary.errors import FileError, failing_alone
 from palette_bary.files.images.picture import Picture
@@ -16,7 +16,6 @@ from palette_bary.pipeline import pixels
 from palette_bary.pipeline.groups import Group, Image
 from palette_bary.pipeline.options import Settings
 from palette_bary.pipeline.workers import Mapper, in_this_thread
-from palette_bary.transport.ordering import thin
 
 KEPT_BYTES = 450 << 20  # Of decoded images, to save decoding them again.
 IMAGES_A_TASK, FEWEST_TASKS = 16, 32
@@ -47,6 +46,7 @@ class Part(NamedTuple):
     share: Share | None = None
     blankness: str | None = None
     failures: Mapping[int, str] = {}
+    layout: Layout | None = None
 
 
 def sample_groups(
@@ -104,9 +104,10 @@ def read_image(image: Image, most: int, settings: Settings) -> tuple[Part, Pictu
         with failing_alone():
             weighed = pixels.load(image)
             share, blankness = pixels.read_colors(weighed, most, settings)
+            layout = pixels.layout_in(weighed)
     except FileError as error:
         return Part(failures={image.number: str(error)}), None
-    return Part(share, blankness), weighed.picture
+    return Part(share, blankness, layout=layout), weighed.picture
 
 
 def joined(parts: Iterable[Part]) -> Part:
@@ -125,9 +126,5 @@ def joined(parts: Iterable[Part]) -> Part:
 def sample_from(part: Part) -> Sample:
     if part.blankness or not part.share:
         return Sample(None, part.blankness, part.failures)
-    colors, pixel_count = part.share
-    palette = Palette(thin(colors, POINTS), pixels=pixel_count)
-    if (weights := known_weights(colors)) is not None:
-        known = thin(reweighted(colors, weights), POINTS)
-        palette = Palette(known, undiscounted=palette, pixels=pixel_count)
+    palette = Palette.of(part.share.colors, part.share.pixels, part.layout)
     return Sample(palette, None, part.failures)

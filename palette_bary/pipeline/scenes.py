@@ -73,13 +73,9 @@ def fit_one_scene(
     """Its images' fits, and each link's mean gap before and after."""
     keys = sorted({key for pair in links for key in pair})
     numbers, own = {key: number for number, key in enumerate(keys)}, [members[key] for key in keys]
-    full_scale = max(member.view.full_scale for member in own)
-    colors = [
-        member.view.colors * np.float32(member.view.full_scale / full_scale) for member in own
-    ]
-    scaled = {
-        (numbers[first], numbers[second]): spots.scaled(full_scale)
-        for (first, second), spots in links.items()
+    colors = [member.view.colors for member in own]
+    numbered = {
+        (numbers[first], numbers[second]): spots for (first, second), spots in links.items()
     }
     weights = [member.weight for member in own]
     if not any(weights):  # None of them votes, so they have only each other to follow.
@@ -88,17 +84,14 @@ def fit_one_scene(
     still = [member.is_still for member in own]
     if not any(still) and np.count_nonzero(weights) == 1:
         still = [bool(weight) for weight in weights]
-    grades = fit_scene(scaled, colors, weights, still)
+    grades = fit_scene(numbered, colors, weights, still)
 
     applied = [Grade(grade.amounts * settings["strength"]) for grade in grades]
     gaps = [
         (mean_gap(spots, NO_GRADE, NO_GRADE), mean_gap(spots, applied[first], applied[second]))
-        for (first, second), spots in scaled.items()
+        for (first, second), spots in numbered.items()
     ]
-    fits = [
-        fit_of(*each, full_scale, settings["max_slope"])
-        for each in zip(grades, colors, strict=True)
-    ]
+    fits = [fit_of(*each, settings["max_slope"]) for each in zip(grades, colors, strict=True)]
     return dict(zip(keys, fits, strict=True)), gaps
 
 

@@ -57,4 +57,4 @@ def viewed(weighed: pixels.Weighed, detail: Detail, settings: Settings) -> Viewe
         )
     if not weights.any():
         return Viewed(blankness="too few of its pixels count")
-    return Viewed(view_of(colors, weights, detail, 1.0))
+    return Viewed(view_of(colors, weights, detail))

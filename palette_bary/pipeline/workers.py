@@ -12,6 +12,7 @@ import psutil
 
 from palette_bary.errors import FileError, PaletteBaryError
 from palette_bary.fitting.devices import Device, choose_device
+from palette_bary.fitting.modes import EXACT, NATURAL, Mode
 from palette_bary.fitting.settings import FitSettings
 from palette_bary.pipeline.cluster import connected
 from palette_bary.pipeline.groups import Image
@@ -142,7 +143,7 @@ class Workers:
         most = min(device.at_once, PIXELS_A_BATCH // self._pixels)
         # Where a batch gains nothing, it would only hold up the progress bar and Ctrl-C.
         is_large_fit = self.settings["effort"] == "best" and device.name == "cpu"
-        if is_large_fit or has_own_goals(self.settings):
+        if is_large_fit or self.settings["paired"]:  # Only images with one target make a batch.
             most = 1
         return self.batches(values, total, max(1, most))
 
@@ -183,18 +184,16 @@ def mapped(
 
 
 def fit_settings_from(settings: Settings, device: Device) -> FitSettings:
-    return FitSettings(
-        settings["effort"], settings["max_slope"], settings["seed"], device, settings["natural"]
-    )
+    mode = mode_of(settings)
+    return FitSettings(settings["effort"], settings["max_slope"], settings["seed"], device, mode)
 
 
-def has_own_goals(settings: Settings) -> bool:
-    """Images can only be fitted together if they have one goal."""
-    return settings["natural"] or settings["paired"]
+def mode_of(settings: Settings) -> Mode:
+    return NATURAL if settings["natural"] else EXACT
 
 
 def processes_pay(fits: int, workers: int, settings: Settings, with_torch: bool) -> bool:
-    many = MANY_UNBATCHED_FITS if has_own_goals(settings) else MANY_FITS
+    many = MANY_UNBATCHED_FITS if settings["paired"] else MANY_FITS
     return fits * (workers - 1) >= (many if with_torch else MANY_FITS_WITHOUT_TORCH)
 
 

@@ -59,28 +59,32 @@ def initial_potentials(
     floor: float,
     shape: tuple[int, int],
     start: Start,
-    problem: Problem,
+    device: torch.device,
 ) -> Potentials:
     """Potentials whose gradients are near `linear`, with units spread over N(0, covariance)."""
     groups, units = shape
-    dimension = problem.dimension
+    count, dimension, _ = linear.shape
+
+    def on_device(values: Tensor) -> Tensor:
+        return values.to(device, torch.float32)
+
     root = gaussian.power(linear - floor * torch.eye(dimension), 0.5, low=0.02)
-    potentials = Potentials(problem.on_device(root), floor, groups, units)
+    potentials = Potentials(on_device(root), floor, groups, units)
     # The units' places are the same for every seed, which keeps the seeds' maps close.
     noise = torch.from_numpy(np.random.default_rng(0).standard_normal((groups * units, dimension)))
     spots = start.reach * noise @ gaussian.power(covariance, 0.3)
     terms = torch.cat([spots, -spots.square().sum(-1, keepdim=True) / 2], -1).unflatten(-2, shape)
     share_of_axes = min(1, 3 / dimension)
     weights, log_heights, mix, shift = potentials.parts()
-    weights[:] = problem.on_device(
+    weights[:] = on_device(
         start.sharpness * share_of_axes**0.5 * (terms - terms.mean(-2, True)).flatten(-3, -2)
     )
-    bend = problem.on_device(start.bend)[:, None]
+    bend = on_device(start.bend)[:, None]
     log_heights[:] = (bend / groups / start.sharpness**2).log()
     mix[:] = potentials.identity * (1 - ROOM_FOR_BEND * bend[..., None] * share_of_axes)
     potentials.refresh()
-    spread = problem.on_device(noise @ gaussian.power(covariance, 0.5)).mT
-    both_sides = torch.cat([spread, -spread], -1).expand(problem.count, -1, -1)
+    spread = on_device(noise @ gaussian.power(covariance, 0.5)).mT
+    both_sides = torch.cat([spread, -spread], -1).expand(count, -1, -1)
     shift -= potentials.gradient(both_sides).mean(2)
     potentials.refresh()
     return potentials
@@ -123,9 +127,9 @@ class DefaultTrainer:
         shape = (method.groups or max(8, 2 * problem.dimension), method.units)
         forth = gaussian.power(back, -1, low=floor)
         phi_start, psi_start = starts_for(problem, forth, will_train)
-        self.phi = initial_potentials(back, center, floor, shape, phi_start, problem)
+        self.phi = initial_potentials(back, center, floor, shape, phi_start, problem.device)
         self.psi = initial_potentials(
-            forth, covariances, GUESSER_FLOOR, GUESSER_SHAPE, psi_start, problem
+            forth, covariances, GUESSER_FLOOR, GUESSER_SHAPE, psi_start, problem.device
         )
         self.phi_optimizer = DampedGaussNewton(self.phi)
         self.psi_optimizer = DampedGaussNewton(self.psi)

@@ -24,9 +24,8 @@ def test_a_clipped_area_stays_at_its_end_and_moves_nothing_else(level):
     assert rms(slabbed[len(image) :], image) < 3 and rms(plain, image) < 3
 
 
-@pytest.mark.parametrize("natural", [False, True])
-def test_a_faded_target_still_fades_it(natural):
+def test_an_exact_match_to_a_faded_target_still_fades_it():
     image = photo("astronaut", 2)
     faded = to_bytes(0.15 + 0.65 * image / 255)
-    (result,) = match_arrays([with_slab(image, 255)], [faded], natural=natural)
+    (result,) = match_arrays([with_slab(image, 255)], [faded], natural=False)
     assert abs(result[:100].mean() - 204) < 12

@@ -32,11 +32,12 @@ def test_a_tinted_ground_prompts_the_option():
         [np.pad(photo(), ((80, 0), (0, 0), (0, 0)), constant_values=250), photo("chelsea")]
     )
     assert any(
-        "--keep white" in warning for warning in average(paths, no_images=True, **FAST).warnings
+        "--keep white" in warning
+        for warning in average(paths, no_images=True, **FAST_EXACT).warnings
     )
     assert not any(
         "--keep" in warning
-        for warning in average(paths, no_images=True, keep=["white"], **FAST).warnings
+        for warning in average(paths, no_images=True, keep=["white"], **FAST_EXACT).warnings
     )
 
 

@@ -11,7 +11,7 @@ from palette_bary.color.lut import Lut, grid
 from palette_bary.color.smoothing import windows
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.recoloring import Recoloring, recolor
-from tests.helpers import FAST, load, photo, rms, save, to_bytes
+from tests.helpers import FAST, FAST_EXACT, load, photo, rms, save, to_bytes
 from tests.samples import samples
 
 STEEP = Lut(0.5 + 3 * (grid(2) - 0.5))
@@ -112,7 +112,9 @@ def test_tiles_leave_no_seams_at_any_size(height, width):
 
 def test_a_job_smooths_unless_told_not_to():
     noisy = to_bytes(sky())
-    smooth, plain = (match_arrays([noisy], [photo()], smooth=on, **FAST)[0] for on in (True, False))
+    smooth, plain = (
+        match_arrays([noisy], [photo()], smooth=on, **FAST_EXACT)[0] for on in (True, False)
+    )
     assert noise_growth(noisy, smooth) < 1.4 < 2 < noise_growth(noisy, plain)
 
 

@@ -8,7 +8,7 @@ import torch
 
 from palette_bary import PaletteBaryError, average, match
 from palette_bary.fitting.devices import Device, choose_device
-from palette_bary.transport import devices, training
+from palette_bary.transport import devices, regression, training
 from tests.helpers import photo, save
 
 
@@ -31,6 +31,7 @@ def card(monkeypatch):
     monkeypatch.setattr("palette_bary.pipeline.workers.choose_device", choose)
     monkeypatch.setattr(training, "resolve", lambda name: torch.device("cpu"))
     monkeypatch.setattr(training, "train", train_on_card)
+    monkeypatch.setattr(regression, "resolve", lambda name: torch.device("cpu"))
     return state
 
 

@@ -119,7 +119,7 @@ def test_palettes_that_cannot_meet_stay_sane_and_are_reported():
         np.uint8
     )
     report = average(save_all([graphic, photo()[..., 1], photo("astronaut")]), **FAST_EXACT)
-    assert "can't fully meet" in report.warnings[1] and "0.png" in report.warnings[1]
+    assert "can't fully meet" in report.warnings[0] and "0.png" in report.warnings[0]
     assert not report.converged
     assert len(np.unique(load(report.files[0].output).reshape(-1, 3), axis=0)) == 2
     assert "gray became RGB" in report.files[1].warnings[0]

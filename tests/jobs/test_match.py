@@ -121,10 +121,11 @@ def test_a_released_half_done_job_resumes_only_in_its_own_mode(job, natural):
     assert not any("no record" in warning for warning in report.warnings)
 
 
-def test_an_image_whose_colors_do_not_settle_fails_alone(trio, monkeypatch):
+@pytest.mark.parametrize(("natural", "cause"), [(False, "no place was found"), (True, "diverged")])
+def test_an_image_whose_colors_do_not_settle_fails_alone(trio, monkeypatch, natural, cause):
     verdicts = chain([False], repeat(True))
     monkeypatch.setattr(maps, "is_finite", lambda _: next(verdicts))
-    report = match(trio[:2], trio[2], **FAST)
+    report = match(trio[:2], trio[2], natural=natural, **FAST)
     (failure,) = report.failures
-    assert "no place was found" in failure.error
+    assert cause in failure.error
     assert len(list(Path("recolored").glob("*.png"))) == 1

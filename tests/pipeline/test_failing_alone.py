@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import tifffile
 
-from palette_bary import apply, average, deflicker, harmonize
+from palette_bary import apply, average, deflicker, harmonize, match
 from palette_bary.color.lut import Lut
 from palette_bary.files.sources import FileSource
+from palette_bary.pipeline import recolor
 from tests.clips import lut_file
 from tests.helpers import FAST, graded_set, photo, save, save_all
 
@@ -21,10 +22,10 @@ def test_an_unforeseen_error_in_reading_fails_only_that_file(job, options, monke
 
 
 def test_an_unforeseen_error_in_recoloring_fails_only_that_file(monkeypatch):
-    recolor = Lut.recolor
+    usual = Lut.recolor
 
     def without_sixteen_bits(lut, pixels, amount=None):
-        return 1 / 0 if pixels.dtype == np.uint16 else recolor(lut, pixels, amount)
+        return 1 / 0 if pixels.dtype == np.uint16 else usual(lut, pixels, amount)
 
     monkeypatch.setattr(Lut, "recolor", without_sixteen_bits)
     deep = photo() * np.uint16(257)
@@ -32,3 +33,16 @@ def test_an_unforeseen_error_in_recoloring_fails_only_that_file(monkeypatch):
     files = apply(lut_file(), ["a.tif", "stack.tif", save(photo(), "b.png")]).files
     assert ["unforeseen" in (file.error or "") for file in files] == [True, True, False]
     assert files[2].output.exists()
+
+
+def test_an_unforeseen_error_in_a_batch_of_fits_fails_only_its_image(trio, monkeypatch):
+    fit = recolor.fit_to_targets
+
+    def without_the_cat(pairs, settings):
+        has_cat = any(palette.pixels == photo("chelsea")[..., 0].size for palette, _ in pairs)
+        return 1 / 0 if has_cat else fit(pairs, settings)
+
+    monkeypatch.setattr(recolor, "fit_to_targets", without_the_cat)
+    files = match(trio, save(photo("rocket"), "to.png"), jobs=1, **FAST).files
+    assert [file.status for file in files] == ["written", "failed", "written"]
+    assert "unforeseen" in files[1].error

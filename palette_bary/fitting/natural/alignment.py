@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palette_bary.color.arrays import Colors
-from palette_bary.fitting.natural.histograms import SIDE, STRIDES, Grid, Places, Volume, ridges
+from palette_bary.fitting.natural.histograms import SIDE, Grid, Places, Volume, ridges
 
 TERMS = 6
 STEPS_A_RADIUS = 4
-STIFFNESS, DAMPING, OVERSHOOT = 0.015, 0.05, 1.5
-MOST_CELLS = 3000
+DAMPING, OVERSHOOT = 0.05, 1.5
+# How firmly each amount is drawn to 0. Cells are longest in tone, so a tone that went by the tint
+# would come cheap, and would fold a sky over a gray.
+STIFFNESS = np.full((TERMS, 3), 0.015, np.float32)
+STIFFNESS[2:4, 0] = 0.3
+MOST_CELLS = 2000
+FAINTEST_RIDGE = 0.05  # Of the strongest. Fainter cells are left out.
+INNER = np.s_[1:-1, 1:-1, 1:-1]
 QUANTILES, ROUNDS = np.linspace(0.005, 0.995, 12), 12
-
-ALL_CELLS = np.indices((SIDE,) * 3).reshape(3, -1).T.astype(np.float32)
-IS_INNER = ((ALL_CELLS > 0) & (ALL_CELLS < SIDE - 1)).all(1)
 
 
 def terms_at(places: Places) -> NDArray[np.float32]:
@@ -40,6 +43,17 @@ class Grade:
 
 
 NO_GRADE = Grade(np.zeros((TERMS, 3), np.float32))
+ANY_GRADE = np.eye(3 * TERMS, dtype=np.float32)
+
+
+def gains_on(grid: Grid) -> NDArray[np.float32]:
+    """(amounts, 3): an orthonormal basis of the grades that are a gain in each channel."""
+    places = np.vstack([np.zeros(3), np.eye(3)]).astype(np.float32) * (SIDE / 2) + SIDE / 2
+    gains = np.zeros((3, TERMS, 3), np.float32)
+    for channel, gain in enumerate(1 + np.eye(3, dtype=np.float32)):
+        moves = grid.places(grid.colors(places) * gain) - places
+        gains[channel, 0], gains[channel, 1:4] = moves[0], moves[1:] - moves[0]
+    return np.linalg.qr(gains.reshape(3, -1).T)[0]
 
 
 def by_extent(clouds: Sequence[Places]) -> list[Grade]:
@@ -57,12 +71,15 @@ def by_extent(clouds: Sequence[Places]) -> list[Grade]:
 
 
 def by_ridges(
-    clouds: Sequence[Places], start: Sequence[Grade], radii: Sequence[float]
+    clouds: Sequence[Places],
+    start: Sequence[Grade],
+    radii: Sequence[float],
+    basis: NDArray[np.float32] = ANY_GRADE,
 ) -> list[Grade]:
     """The grades that bring the histograms' ridges together, whatever their heights.
 
     This is Lucas-Kanade image registration, of each histogram to the mean of the others. It looks
-    at ridges of each of the `radii` in turn, in cells.
+    at ridges of each of the `radii` in turn, in cells, and moves only along the `basis`.
     """
     terms = [terms_at(cloud) for cloud in clouds]
     amounts = np.stack([grade.amounts for grade in start])
@@ -72,27 +89,43 @@ def by_ridges(
                 cloud + own @ grade
                 for cloud, own, grade in zip(clouds, terms, amounts, strict=True)
             ]
-            amounts += steps_for([ridges(cloud, radius) for cloud in moved], amounts)
+            steps = steps_for([ridges(cloud, radius) for cloud in moved], amounts, basis)
+            amounts += steps
             amounts -= amounts.mean(0)
     return [Grade(own) for own in amounts]
 
 
-def steps_for(volumes: Sequence[Volume], amounts: NDArray[np.float32]) -> NDArray[np.float32]:
+def steps_for(
+    volumes: Sequence[Volume], amounts: NDArray[np.float32], basis: NDArray[np.float32]
+) -> NDArray[np.float32]:
     """A damped Gauss-Newton step for each grade, which is also drawn toward no change."""
-    count, total = len(volumes), np.sum(volumes, 0)
-    cells = np.flatnonzero((total > 0.05 * total.max()) & IS_INNER)
+    count, side, total = len(volumes), len(volumes[0]), sum(volumes[1:], volumes[0])
+    is_ridge = np.zeros(total.shape, bool)
+    is_ridge[INNER] = total[INNER] > FAINTEST_RIDGE * total.max()
+    cells = np.flatnonzero(is_ridge)
     cells = cells[:: max(1, len(cells) // MOST_CELLS)]
-    terms, steps = terms_at(ALL_CELLS[cells]), np.zeros_like(amounts)
-    for number, own in enumerate(volumes):
+    places = np.stack(np.unravel_index(cells, total.shape), 1) * (SIDE / side)
+    terms, steps = terms_at(places.astype(np.float32)), np.zeros_like(amounts)
+    # Each cell, then its next neighbor along each axis, and then its previous one.
+    strides = np.array([side**2, side, 1])
+    around = cells + np.concatenate([[0], strides, -strides])[:, None]
+    total = total.take(around)
+    for number, volume in enumerate(volumes):
+        if count == 2 and number == 1:  # The second of two mirrors the first.
+            steps[1] = -steps[0]
+            break
+        own = volume.take(around)
         others = (total - own) / (count - 1)
-        both = own + others
-        slopes = np.stack([both[cells + step] - both[cells - step] for step in STRIDES], 1) / 4
-        jacobian = (terms[:, :, None] * slopes[:, None]).reshape(len(cells), -1)
+        both = (own + others) / 2
+        slopes = (both[1:4] - both[4:]) * (side / SIDE / 2)
+        jacobian = (terms.T[:, None] * slopes).reshape(-1, len(cells)).T
         normal = jacobian.T @ jacobian
         typical = np.trace(normal) / len(normal) + 1e-12
-        pull = jacobian.T @ (own - others)[cells] - STIFFNESS * typical * amounts[number].ravel()
-        normal += (STIFFNESS + DAMPING) * typical * np.eye(len(normal))
-        steps[number] = np.linalg.solve(normal, pull).reshape(-1, 3)
+        pull = jacobian.T @ (own - others)[0] - typical * (STIFFNESS * amounts[number]).ravel()
+        normal += typical * np.diag(STIFFNESS.ravel() + DAMPING)
+        steps[number] = (basis @ np.linalg.solve(basis.T @ normal @ basis, basis.T @ pull)).reshape(
+            -1, 3
+        )
     # The others are moving too, and do their part of closing the gap.
     return steps * (OVERSHOOT * (count - 1) / count)
 

@@ -8,20 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS, Colors
+from palette_bary.color.sampling import reweighted
 
 Places = NDArray[np.float32]
 """(count, 3) positions in a histogram, in cells."""
 
 Volume = NDArray[np.float32]
-"""A value for each cell, flattened."""
+"""(side, side, side): a value for each cell."""
 
 SIDE, BORDER = 40, 4
 MIDDLE = np.float32(SIDE / 2)
-STRIDES = (SIDE**2, SIDE, 1)
+COARSE_RADIUS = 2.0  # Ridges as blurred as this are found as well in cells of twice the size.
 SMALLEST_CELL = 2 / LEVELS
 EMPTY = 1e-5  # A share of the image per cell that is too small to count for a color.
 # The radius that a ridge's height is measured against: a multiple of its own, and the least.
 SURROUNDINGS, LEAST_SURROUNDINGS = 1.5, 2.0
+# For a color's density: the cells, the blur in cells, and the share below which all are as rare.
+DENSITY_CELL, DENSITY_RADIUS, RARE = 8 / LEVELS, 1.5, 2e-5
 
 
 @dataclass(frozen=True)
@@ -48,36 +51,40 @@ class Grid:
         return ((places - MIDDLE) * self.cell + self.middle) @ self.axes.T
 
 
-def cells_of(places: Places) -> NDArray[np.intp]:
-    first, second, third = np.rint(places).clip(0, SIDE - 1).astype(np.intp).T
-    return (first * SIDE + second) * SIDE + third
+def cells_of(places: Places, side: int = SIDE) -> NDArray[np.intp]:
+    """With a smaller `side`, the same space is cut into fewer cells."""
+    indices = np.rint(places * np.float32(side / SIDE)).clip(0, side - 1)
+    return (indices @ np.array([side**2, side, 1], np.float32)).astype(np.intp)
 
 
-def shares_in(places: Places) -> Volume:
-    return np.bincount(cells_of(places), minlength=SIDE**3).astype(np.float32) / np.float32(
-        len(places)
-    )
+def shares_in(places: Places, side: int = SIDE) -> Volume:
+    counts = np.bincount(cells_of(places, side), minlength=side**3)
+    return np.multiply(counts, 1 / len(places), dtype=np.float32).reshape(side, side, side)
 
 
 @cache
-def gaussian(radius: float) -> NDArray[np.float32]:
-    gaps = np.subtract.outer(np.arange(SIDE), np.arange(SIDE))
+def gaussian(radius: float, side: int) -> NDArray[np.float32]:
+    gaps = np.subtract.outer(np.arange(side), np.arange(side)) * (SIDE / side)
     kernel = np.exp(-(gaps**2) / (2 * radius**2)).clip(1e-9)  # Denormal floats are slow.
-    return (kernel / kernel[SIDE // 2].sum()).astype(np.float32)
+    return (kernel / kernel[side // 2].sum()).astype(np.float32)
 
 
 def blurred(volume: Volume, radius: float) -> Volume:
-    kernel = gaussian(radius)
-    volume = kernel @ volume.reshape(SIDE, -1)
-    volume = kernel @ volume.reshape(SIDE, SIDE, SIDE)
-    return (volume.reshape(-1, SIDE) @ kernel).ravel()
+    """Three matrix products, which at this size are several times faster than SciPy's filter."""
+    side = len(volume)
+    kernel = gaussian(radius, side)
+    volume = kernel @ volume.reshape(side, -1)
+    volume = kernel @ volume.reshape(side, side, side)
+    return (volume.reshape(-1, side) @ kernel).reshape(side, side, side)
 
 
 def ridges(places: Places, radius: float) -> Volume:
     """Where colors gather, measured against their surroundings so that amounts cancel."""
-    shares = shares_in(places)
+    side = SIDE // 2 if radius >= COARSE_RADIUS else SIDE
+    shares = shares_in(places, side)
     nearby = blurred(shares, max(LEAST_SURROUNDINGS, SURROUNDINGS * radius))
-    return blurred(shares / (nearby + EMPTY), radius)
+    nearby += EMPTY * (SIDE / side) ** 3
+    return blurred(shares / nearby, radius)
 
 
 def likeness(clouds: Sequence[Places]) -> float:
@@ -86,6 +93,13 @@ def likeness(clouds: Sequence[Places]) -> float:
     They are finer than anything that an alignment can bend, so only real likeness makes them meet.
     """
     volumes = [ridges(cloud, 0.7) for cloud in clouds]
-    details = np.stack([volume - blurred(volume, 1.2) for volume in volumes])
+    details = np.stack([(volume - blurred(volume, 1.2)).ravel() for volume in volumes])
     details /= np.linalg.norm(details, axis=1, keepdims=True) + 1e-12
     return float((details @ details.T)[np.triu_indices(len(clouds), 1)].mean())
+
+
+def evened_out(colors: Colors, power: float, count: int) -> Colors:
+    """`count` of the colors, each drawn less often the more there is of it."""
+    places = (colors - np.float32(0.5)) / np.float32(DENSITY_CELL) + MIDDLE
+    density = blurred(shares_in(places), DENSITY_RADIUS).ravel()
+    return reweighted(colors, (density[cells_of(places)] + RARE) ** -power, count)

@@ -142,7 +142,7 @@ def stiffness_at_ends(colors: Colors) -> Matrix:
 HOLDING = {level: holding(level) for level in (0, 1)}
 
 
-def fit_of(grade: Grade, colors: Colors, full_scale: float, max_slope: float) -> Fit:
+def fit_of(grade: Grade, colors: Colors, max_slope: float) -> Fit:
     """With curves that rise, and no steeper on the image's `colors` than `max_slope`."""
     amounts = grade.amounts.copy()
     least, most = (LEAST_SLOPE - 1) / SPANS, (max_slope - 1) / SPANS
@@ -162,5 +162,4 @@ def fit_of(grade: Grade, colors: Colors, full_scale: float, max_slope: float) ->
     if not is_shaded and np.abs(Grade(amounts)(colors) - colors).max() < UNSEEN:
         return Fit()
     own_shading = amounts[SHADING].astype(np.float32) if is_shaded else None
-    full_scales = (full_scale, full_scale)
-    return Fit(FittedMap(Grade(amounts), colors, False, full_scales, own_shading, COARSE_LUT))
+    return Fit(FittedMap(Grade(amounts), colors, shading=own_shading, lut_size=COARSE_LUT))

@@ -114,11 +114,10 @@ def spots_at(places: Places, radii: Matrix, first: Sampler, second: Sampler) -> 
     return Spots(np.stack([own, other]), places).where(is_known & is_known_too)
 
 
-def layout_match(spots: Spots, full_scale: float) -> float:
+def layout_match(spots: Spots) -> float:
     """The share of one image's layout that the other explains, whatever their colors."""
     if spots.colors.shape[1] < FEWEST_SPOTS:
         return 0.0
-    spots = spots.scaled(full_scale)
     return explained(grade_onto(spots, PLAIN)[1], spots.colors[1])
 
 
@@ -126,16 +125,13 @@ def link(first: View, second: View) -> Spots | None:
     """None unless the views surely show some of the same things."""
     if not (matches := matches_between(first, second)):
         return None
-    samplers, full_scale = (
-        (Sampler(first), Sampler(second)),
-        max(first.full_scale, second.full_scale),
-    )
+    samplers = Sampler(first), Sampler(second)
     (motion, flat_count), is_rigid = flat_motion(matches), rigid_matches(matches)
     if motion is not None and flat_count >= MOSTLY_FLAT * (is_rigid.sum() - BY_CHANCE):
         spots = spots_under(motion, *samplers)
         if 0 < spots.colors.shape[1] < MOST_SPOTS / 2:  # A small overlap gets a finer grid.
             spots = spots_under(motion, *samplers, 4 * GRID_SPOTS)
-        if layout_match(spots, full_scale) > SAME_LAYOUT:
+        if layout_match(spots) > SAME_LAYOUT:
             return thinned(spots)
     if is_rigid.sum() < FEWEST_RIGID:
         return None
@@ -143,7 +139,7 @@ def link(first: View, second: View) -> Spots | None:
     areas = [area_of(own, view) for own, view in zip(places, (first, second), strict=True)]
     radii = np.stack([first.sizes[numbers[0]], second.sizes[numbers[1]]])
     spots = spots_at(places, radii, *samplers)
-    is_sure = max(areas) > LEAST_AREA and layout_match(spots, full_scale) > SAME_LAYOUT
+    is_sure = max(areas) > LEAST_AREA and layout_match(spots) > SAME_LAYOUT
     return thinned(spots) if is_sure else None
 
 

@@ -26,9 +26,6 @@ class Spots(NamedTuple):
     def where(self, keep: NDArray[np.bool_] | slice) -> "Spots":
         return Spots(self.colors[:, keep], self.places[:, keep])
 
-    def scaled(self, full_scale: float) -> "Spots":
-        return Spots(self.colors / np.float32(full_scale), self.places)
-
     def gaps(self, first: Grade, second: Grade) -> Colors:
         return first.at(self.colors[0], self.places[0]) - second.at(self.colors[1], self.places[1])
 

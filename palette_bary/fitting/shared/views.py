@@ -36,7 +36,6 @@ class View:
     sizes: NDArray[np.float32]
     descriptors: NDArray[np.uint8]
     colors: Colors
-    full_scale: float
 
 
 class Detail(NamedTuple):
@@ -56,7 +55,7 @@ class Detail(NamedTuple):
         return max(self.side, THUMBNAIL_SIDE)
 
 
-def view_of(colors: Colors, weights: NDArray[Any], detail: Detail, full_scale: float) -> View:
+def view_of(colors: Colors, weights: NDArray[Any], detail: Detail) -> View:
     """From an image that is reduced to the detail's `largest_side`, with white at 1."""
     height, width = weights.shape
     radius = float(np.hypot(height, width)) / 2
@@ -76,9 +75,7 @@ def view_of(colors: Colors, weights: NDArray[Any], detail: Detail, full_scale: f
     thumbnail = reduced(cv2.cvtColor(colors, cv2.COLOR_RGB2RGBA) * known[..., None], THUMBNAIL_SIDE)
     counted = np.flatnonzero(weights > 0)
     sample = colors.reshape(-1, 3)[counted[:: max(1, len(counted) // 2048)]]
-    return View(
-        thumbnail.astype(np.float16), extent, places, sizes, descriptors, sample, full_scale
-    )
+    return View(thumbnail.astype(np.float16), extent, places, sizes, descriptors, sample)
 
 
 def reduced(frame: Pixels, side: int) -> Pixels:
@@ -123,5 +120,5 @@ class Sampler:
         )
         totals = corners[0] - corners[1] - corners[2] + corners[3]
         is_whole = totals[:, 3] > 0.9 * 4 * halves.prod(1)
-        colors = totals[:, :3] / np.maximum(totals[:, 3:], 1e-6) * np.float32(self.view.full_scale)
+        colors = totals[:, :3] / np.maximum(totals[:, 3:], 1e-6)
         return colors.astype(np.float32), is_whole

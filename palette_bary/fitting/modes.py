@@ -1,0 +1,33 @@
+"""The two ways of giving images one palette."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from palette_bary.color.palette import Palette
+from palette_bary.fitting import exact
+from palette_bary.fitting.fit import Trained
+from palette_bary.fitting.natural import fits as natural
+from palette_bary.fitting.settings import Budget, FitSettings
+
+OnStep = Callable[[float], None] | None
+
+
+class Mode(NamedTuple):
+    """How images are fitted, and what can be expected of the results.
+
+    Attributes:
+        to_barycenter: Each image's networks, with these weights, and the palette that they share.
+        to_target: Each image's networks, which don't depend on the other images.
+        equalizes: Whether the palettes are meant to end up equal, in their amounts too.
+    """
+
+    to_barycenter: Callable[
+        [Sequence[Palette], Sequence[float], Budget, FitSettings, OnStep],
+        tuple[list[Trained], Palette],
+    ]
+    to_target: Callable[[Sequence[Palette], Palette, Budget, FitSettings], list[Trained]]
+    equalizes: bool
+
+
+NATURAL = Mode(natural.to_barycenter, natural.to_target, equalizes=False)
+EXACT = Mode(exact.to_barycenter, exact.to_target, equalizes=True)
