@@ -12,9 +12,10 @@ from palette_bary.color.lut import grid
 from palette_bary.files.luts import cube
 
 EFFORTS = ("fast", "normal", "best")
-OURS = {effort: ["--effort", effort] for effort in EFFORTS} | {
-    "no-smooth": ["--no-smooth"],
-    "natural": ["--natural"],
+OURS = {
+    "default": [],
+    **{effort: ["--exact", "--effort", effort] for effort in EFFORTS},
+    "no-smooth": ["--exact", "--no-smooth"],
 }
 METHODS = (*OURS, *PEERS)
 OTHER_JOBS = ("match", "deflicker", "apply")
@@ -54,7 +55,7 @@ def plot(costs: dict[str, Cost], scores: dict[str, Score], path: Path) -> None:
         for name, result in scores.items()
         if name in (*EFFORTS, *PEERS)
     }
-    for label, names, style in (("palette-bary", EFFORTS, "o-"), ("peers", PEERS, "s")):
+    for label, names, style in (("palette-bary --exact", EFFORTS, "o-"), ("peers", PEERS, "s")):
         if own := [points[name] for name in names if name in points]:
             axes.loglog(*zip(*own, strict=True), style, label=label)
     for name, point in points.items():

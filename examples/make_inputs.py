@@ -1,4 +1,4 @@
-"""Makes inputs for the recipes: `python make_inputs.py frames|panorama|slides|edit FOLDER`."""
+"""Makes the examples' inputs: `python make_inputs.py shoot|frames|panorama|slides|edit FOLDER`."""
 
 import sys
 from pathlib import Path
@@ -7,6 +7,22 @@ import numpy as np
 from PIL import Image, ImageOps
 
 HERE = Path(__file__).parent
+
+
+def in_light(photo: np.ndarray, gains: tuple[float, float, float]) -> Image.Image:
+    """As with another exposure and white balance."""
+    light = (photo / 255) ** 2.2 * gains
+    return Image.fromarray(np.rint(255 * light.clip(0, 1) ** (1 / 2.2)).astype(np.uint8))
+
+
+def shoot() -> dict[str, Image.Image]:
+    """Three framings of one portrait."""
+    photo = np.asarray(Image.open(HERE / "photos/astronaut.jpg"))
+    return {
+        "cool": in_light(photo[:, 30:450], (0.8, 1.02, 1.42)),
+        "dark": in_light(photo[20:270, 120:330], (0.58, 0.62, 0.6)),
+        "warm": in_light(photo[:400, 70:406], (1.32, 1.0, 0.66)),
+    }
 
 
 def frames(rng: np.random.Generator) -> list[Image.Image]:
@@ -40,8 +56,8 @@ def edit() -> dict[str, Image.Image]:
 if __name__ == "__main__":
     kind, folder = sys.argv[1], Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
-    if kind == "edit":
-        images = edit().items()
+    if kind in ("shoot", "edit"):
+        images = {"shoot": shoot, "edit": edit}[kind]().items()
     else:
         make = {"frames": frames, "panorama": panorama, "slides": slides}[kind]
         images = enumerate(make(np.random.default_rng(0)))

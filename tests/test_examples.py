@@ -11,7 +11,7 @@ from tests.helpers import ROOT, needs
 @pytest.mark.parametrize(
     ("recipe", "result"),
     [
-        ("consistent_shoot.sh", "shoot/coffee.jpg"),
+        ("consistent_shoot.sh", "after/warm.png"),
         ("saved_look.sh", "later/rocket.jpg"),
         ("copy_an_edit.sh", "edited/coffee.jpg"),
         ("panorama.sh", "even/2.png"),

@@ -3,7 +3,7 @@
 set -eu
 examples=$(dirname "$0")/..
 
-palette-bary inspect "$examples/photos"
-palette-bary average "$examples/photos" --natural --no-images \
-    --preview recolored/trial.png --overwrite
-palette-bary average "$examples/photos" --natural -o recolored/shoot --overwrite
+python "$examples/make_inputs.py" shoot recolored/shoot
+palette-bary inspect recolored/shoot
+palette-bary average recolored/shoot --no-images --preview recolored/trial.png --overwrite
+palette-bary average recolored/shoot -o recolored/after --overwrite

@@ -4,4 +4,4 @@ set -eu
 examples=$(dirname "$0")/..
 
 python "$examples/make_inputs.py" slides recolored/slides
-palette-bary average recolored/slides --keep white -o recolored/normalized --overwrite
+palette-bary average recolored/slides --exact --keep white -o recolored/normalized --overwrite

@@ -22,7 +22,7 @@ MEASURES = {
 }
 NATURALLY = {
     Found.SAME_PICTURE: (
-        "versions of one picture, graded differently",
+        "one picture or one view, graded differently",
         "gave them one grade",
     ),
     Found.SAME_THINGS: (

@@ -18,10 +18,8 @@ def spread_over(shape: tuple[int, ...]) -> tuple[NDArray[np.intp], ...]:
     return np.ix_(*((places * size).astype(np.intp) for size in shape[:2]))
 
 
-def layout_of(tones: Pixels, counts: NDArray[np.bool_]) -> Layout | None:
+def layout_of(tones: Pixels, counts: NDArray[np.bool_]) -> Layout:
     """Of the part that counts. Tones go by their rank, so that no grade changes the result."""
-    if not counts.any():
-        return None
     rows, columns = counts.nonzero()
     box = np.s_[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
     tones = np.where(counts, tones, np.median(tones[counts]))[box]

@@ -23,7 +23,7 @@ NEEDS_FOLDERS = "average --by-folder needs at least {} folders of usable images"
 
 
 def average(inputs: Inputs, **options: Unpack[AverageOptions]) -> Report:
-    """Give each image the Wasserstein-2 barycenter of all the images' palettes.
+    """Give the images one look, or with `natural=False` the barycenter of their palettes.
 
     Args:
         inputs: Files, directories or glob patterns.

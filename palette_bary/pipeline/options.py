@@ -175,7 +175,7 @@ class OutputOptions(InputOptions, total=False):
         ),
     ]
     strip_metadata: Annotated[
-        bool, Option(False, "Output", "Keep only the color profile and the orientation.")
+        bool, Option(False, "Output", "Keep only the color profile, the orientation and any sound.")
     ]
     apply_mask: Annotated[
         PathLike | None,

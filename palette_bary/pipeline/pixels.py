@@ -17,6 +17,8 @@ from palette_bary.files.images.picture import Picture
 from palette_bary.pipeline.groups import Image
 from palette_bary.pipeline.options import Settings
 
+LAYOUT_FRAMES = 6
+
 
 class Weighed(NamedTuple):
     """A picture, and how much its pixels count: by their alpha, its no-data and its sample mask."""
@@ -112,11 +114,12 @@ def read_colors(weighed: Weighed, most: int, settings: Settings) -> Reading:
 
 
 def layout_in(weighed: Weighed) -> Layout | None:
-    """Of the middle frame, as it is displayed."""
-    picture = weighed.picture
-    frame = picture.frames[len(picture.frames) // 2]
-    few = spread_over(frame.shape)
-    weights, colors = weighed.weights_in(frame), frame[few][..., : 1 if picture.is_gray else 3]
-    tones = colors.mean(2, dtype=np.float32)
-    counts = weights(few) > 0 if weights else np.ones(tones.shape, bool)
-    return layout_of(picture.upright(tones), picture.upright(counts))
+    """As it is displayed. A clip's is the mean over a few frames, which is short if they differ."""
+    picture, layouts = weighed.picture, []
+    for frame in picture.frames[:: -(-len(picture.frames) // LAYOUT_FRAMES)]:
+        few, weights = spread_over(frame.shape), weighed.weights_in(frame)
+        tones = frame[few][..., : 1 if picture.is_gray else 3].mean(2, dtype=np.float32)
+        counts = weights(few) > 0 if weights else np.ones(tones.shape, bool)
+        if counts.any():
+            layouts.append(layout_of(picture.upright(tones), picture.upright(counts)))
+    return np.mean(layouts, 0) if layouts else None

@@ -25,7 +25,11 @@ AMOUNTS_MISLEAD, AMOUNTS_HOLD = 0.7, 0.85
 # nothing about them.
 A_LINE, A_VOLUME = 150, 300
 LIGHT_SUFFICES = 0.97  # A change of light alone is preferred if it has this share of the likeness.
+# A free grade can squeeze any colorful photo onto a dull one. So where a change of light gives less
+# likeness than these, that of the free grade is discounted by so much.
+SOME_BY_LIGHT, NONE_BY_LIGHT, FAR_FETCHED = 0.22, 0.14, 0.14
 SAME_LAYOUT = 0.9  # The correlation from which two layouts are of one picture.
+WITHIN_REACH = 2.0  # In cells. A grade this small would have been found from none.
 CLIP_WIDTH = 3 / LEVELS
 OUTLINE_EVENNESS = 0.9  # The power of density that is divided out to see how far a cloud reaches.
 # Without this, the steps between 8-bit values would be ridges that all images share.
@@ -81,8 +85,8 @@ def find(images: Sequence[Palette], of_the_set: Found | None) -> Finding:
     if are_one_picture(images):
         return Finding({Found.SAME_PICTURE: 1.0}, lights=lights)
 
-    clouds = [image.colors for image in images]
-    ridges = compare_ridges(clouds, amounts_may_hold=of_the_set is not Found.SAME_THINGS)
+    # That a few of a large set have the same amounts says little about the rest.
+    ridges = compare_ridges([image.colors for image in images], amounts_may_hold=not of_the_set)
     alike = float(ramp(ridges.likeness, UNLIKE, ALIKE))
     shares = {
         Found.SAME_PICTURE: alike * ridges.same_amounts,
@@ -120,11 +124,19 @@ def compare_ridges(clouds: Sequence[Colors], amounts_may_hold: bool) -> Ridges:
     likeness, guess = registered(unchanged, radii=(2.0, 1.2))
     if likeness < SURELY_ALIKE:
         outlines = [grid.places(evened_out(own[::2], OUTLINE_EVENNESS, POINTS // 8)) for own in few]
-        second = registered(alignment.by_extent(outlines), radii=(3.0, 2.0, 1.2))
-        if second[0] > likeness:
-            likeness, guess = second
+        start = alignment.by_extent(outlines)
+        if max(np.abs(grade.amounts).max() for grade in start) > WITHIN_REACH:
+            second = registered(start, radii=(3.0, 2.0, 1.2))
+            if second[0] > likeness:
+                likeness, guess = second
     if likeness <= UNLIKE:
         return Ridges(likeness, same_amounts=0.0)
+
+    # A freer grade also pulls together whatever the images don't have in common.
+    gains = alignment.gains_on(grid)
+    by_light, light = registered(unchanged, (2.0, 1.2), gains)
+    start, basis = (light, gains) if by_light > LIGHT_SUFFICES * likeness else (guess, ANY_GRADE)
+    grades = alignment.by_ridges(places, start, (0.8,), basis)
 
     same_amounts = 0.0
     if amounts_may_hold:
@@ -135,11 +147,7 @@ def compare_ridges(clouds: Sequence[Colors], amounts_may_hold: bool) -> Ridges:
             * ramp(by_amounts, ALIKE, SURELY_ALIKE)
             * ramp(filled, A_LINE, A_VOLUME)
         )
-    # A freer grade also pulls together whatever the images don't have in common.
-    gains = alignment.gains_on(grid)
-    by_light, light = registered(unchanged, (2.0, 1.2), gains)
-    start, basis = (light, gains) if by_light > LIGHT_SUFFICES * likeness else (guess, ANY_GRADE)
-    grades = alignment.by_ridges(places, start, (0.8,), basis)
+    likeness -= FAR_FETCHED * float(ramp(by_light, SOME_BY_LIGHT, NONE_BY_LIGHT))
     return Ridges(
         likeness, same_amounts, [partial(grade.on_colors, grid) for grade in grades], by_light
     )

@@ -26,7 +26,7 @@ from palette_bary.transport.ordering import thin
 BY_TRANSPORT = (Found.SAME_PICTURE, Found.DIFFERENT_THINGS)
 # Between unlike images: the power of a color's density that is divided out, the slope at which
 # stretching one subject into another's colors stops, and the share of the training that it gets.
-EVENNESS, UNLIKE_SLOPE, UNLIKE_STEPS = 0.8, 1.8, 0.6
+EVENNESS, UNLIKE_SLOPE, UNLIKE_STEPS = 0.76, 1.8, 0.6
 
 
 def stand_in(image: Palette, found: Found, keeps_grounds: bool) -> Colors:

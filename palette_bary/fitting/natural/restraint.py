@@ -15,7 +15,7 @@ from palette_bary.fitting.natural import ends, skin
 
 END_SHARE = 0.04  # Of an image's colors: those that count as its highlights, or its shadows.
 # How far a tone may go beyond a change of levels, in CIELAB. People are known by theirs.
-TONE_RANGE, SKIN_TONE_RANGE = 7.0, 4.5
+TONE_RANGE, SKIN_TONE_RANGE = 7.0, 3.0
 MOST_FADE = 9.0  # How far those levels may lift the shadows. More would take dark skin along.
 # How far a tint may go beyond a plain grade: so much in CIELAB, and this share of its chroma.
 TINT_RANGE, TINT_SHARE = 5.0, 0.15

@@ -19,7 +19,8 @@ CHROMAS, FULL_CHROMA_TONE = (15.0, 30.0), 40
 LIKELY_HUE_RANGE, LIKELY_CHROMAS = float(np.radians(20)), (11.0, 45.0)
 HELD, FREE = 3.0, 12.0  # The distances from that at which the hold is full, and gone.
 DARKEST, LIGHTEST = (2, 12), (98, 88)  # The tones over which it fades in from each end.
-KEPT_CHROMA = 0.7  # With less than this share of its chroma, skin looks chalky.
+KEPT_CHROMA = 0.75  # With less than this share of its chroma, skin looks ashen.
+TURN = float(np.radians(8))  # Within the wedge. Further, rosy and sallow would end as one waxy hue.
 
 
 def chroma_scale(tone: Tones) -> NDArray[np.float32]:
@@ -54,5 +55,7 @@ def healthy_tint(old: Lab, new: Lab) -> Tints:
     lack = (least - (new.tint / direction).real).clip(0)
     aim = new.tint + lack * direction
     aim += (lack / (least + 1)).clip(0, 1) * (least * direction - aim)
-    hues = np.minimum(hue, -HUE_RANGE), np.maximum(hue, HUE_RANGE)
+    healthy = hue.clip(-HUE_RANGE, HUE_RANGE)
+    redder, yellower = ((healthy + turn).clip(-HUE_RANGE, HUE_RANGE) for turn in (-TURN, TURN))
+    hues = np.minimum(hue, redder), np.maximum(hue, yellower)
     return nearest_in_wedge(aim, hues, (least, most))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import skimage.data
+import tifffile
 from scipy.ndimage import gaussian_filter
 
 from palette_bary import average, match
@@ -79,6 +80,15 @@ def test_a_dim_flat_copy_at_another_size_is_the_same_picture(dimmed):
 def test_unrelated_photos_are_different_things(trio):
     files = match(trio, save(photo("rocket"), "to.png"), no_images=True, **FAST).files
     assert {file.found for file in files} == {"different things"}
+
+
+def test_a_clip_that_moves_on_is_not_the_picture_of_one_of_its_frames():
+    scene = photo("astronaut", 2)
+    frames = np.stack([scene[top : top + 90, top : top + 90] for top in range(0, 160, 20)])
+    tifffile.imwrite("pan.tif", frames, imagej=True, metadata={"axes": "TYXS"})
+    for frame in frames[[0, 4]]:
+        file = match("pan.tif", save(frame, "to.png"), no_images=True, **FAST).files[0]
+        assert file.found in ("same things", "different things")
 
 
 def test_one_mask_over_different_things_does_not_make_them_one_picture():

@@ -47,7 +47,7 @@ def test_whatever_is_asked_of_skin_it_stays_healthy(asked):
     old = to_lab(SKINS)
     kept = healthy_tint(old, Lab(old.tone, np.full(len(SKINS), asked, np.complex64)))
     assert (np.abs(np.angle(kept, deg=True) - 50) < 10).all()
-    assert (np.abs(kept) > 0.69 * np.abs(old.tint)).all() and (np.abs(kept) < 31).all()
+    assert (np.abs(kept) > 0.74 * np.abs(old.tint)).all() and (np.abs(kept) < 31).all()
 
 
 @pytest.mark.parametrize("gains", [(0.45, 1, 0.6), (0.4, 0.8, 1.6), (1, 0.6, 1.3)])
