@@ -113,13 +113,15 @@ def read_colors(weighed: Weighed, most: int, settings: Settings) -> Reading:
     return Reading(share, "it has only one color" if blank else None)
 
 
-def layout_in(weighed: Weighed) -> Layout | None:
+def layout_in(weighed: Weighed, settings: Settings) -> Layout | None:
     """As it is displayed. A clip's is the mean over a few frames, which is short if they differ."""
     picture, layouts = weighed.picture, []
     for frame in picture.frames[:: -(-len(picture.frames) // LAYOUT_FRAMES)]:
         few, weights = spread_over(frame.shape), weighed.weights_in(frame)
         tones = frame[few][..., : 1 if picture.is_gray else 3].mean(2, dtype=np.float32)
         counts = weights(few) > 0 if weights else np.ones(tones.shape, bool)
+        if settings["keep"]:
+            counts &= free_share(working_colors(weighed, frame[few]), settings["keep"]) > 0
         if counts.any():
             layouts.append(layout_of(picture.upright(tones), picture.upright(counts)))
     return np.mean(layouts, 0) if layouts else None

@@ -104,7 +104,7 @@ def read_image(image: Image, most: int, settings: Settings) -> tuple[Part, Pictu
         with failing_alone():
             weighed = pixels.load(image)
             share, blankness = pixels.read_colors(weighed, most, settings)
-            layout = pixels.layout_in(weighed)
+            layout = pixels.layout_in(weighed, settings)
     except FileError as error:
         return Part(failures={image.number: str(error)}), None
     return Part(share, blankness, layout=layout), weighed.picture

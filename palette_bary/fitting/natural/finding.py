@@ -24,7 +24,7 @@ AMOUNTS_MISLEAD, AMOUNTS_HOLD = 0.7, 0.85
 # In cells filled. Monochrome images are one ridge that meets whatever the amounts, and so tells
 # nothing about them.
 A_LINE, A_VOLUME = 150, 300
-LIGHT_SUFFICES = 0.97  # A change of light alone is preferred if it has this share of the likeness.
+LIGHT_SUFFICES = 0.95  # A change of light alone is preferred if it has this share of the likeness.
 # A free grade can squeeze any colorful photo onto a dull one. So where a change of light gives less
 # likeness than these, that of the free grade is discounted by so much.
 SOME_BY_LIGHT, NONE_BY_LIGHT, FAR_FETCHED = 0.22, 0.14, 0.14
