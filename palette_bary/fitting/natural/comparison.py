@@ -46,7 +46,7 @@ class Comparison:
         self.notes: list[str] = []
         # Versions of one picture may each have their own ground, as a faded edit does.
         first, *others = (fewer(image.in_full.colors, PILE_COLORS) for image in images)
-        self.keeps_grounds = Found.SAME_PICTURE not in self.finding.shares or not all(
+        self.keeps_grounds = self.finding.main is not Found.SAME_PICTURE or not all(
             piles_correspond(first, other) for other in others
         )
 
