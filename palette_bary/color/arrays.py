@@ -34,20 +34,15 @@ def blend(old: Colors, new: Colors, share: float | NDArray[np.float32]) -> Color
     return old + (new - old) * share
 
 
-def highest_channel(colors: Colors) -> NDArray[np.float32]:
+def highest_channel(colors: Pixels) -> Pixels:
     """Several times faster than `max` along so short an axis."""
     return np.maximum(np.maximum(colors[..., 0], colors[..., 1]), colors[..., 2])
 
 
-def smoothstep(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    """0 up to 0 and 1 from 1, with no corner in between."""
-    ramp = values.clip(0, 1)
-    return ramp * ramp * (3 - 2 * ramp)
-
-
 def ramp(values: Any, start: float, end: float) -> NDArray[np.float32]:
     """0 up to `start` and 1 from `end`, which may be the lower one, and smooth in between."""
-    return smoothstep(np.asarray((values - start) / (end - start), np.float32))
+    share = np.asarray((values - start) / (end - start), np.float32).clip(0, 1)
+    return share * share * (3 - 2 * share)
 
 
 def soft_limit(values: Any, limit: Any, knee: Any = 2 / 3) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors, smoothstep
+from palette_bary.color.arrays import LEVELS, Colors, ramp
 from palette_bary.color.fitted_map import FittedMap
 from palette_bary.color.lut import Lut, grid
 
@@ -48,7 +48,7 @@ def away_from_black_and_white() -> NDArray[np.float32]:
     """An image with no black or no white in it has no reason to tint them."""
     nodes = (LOW + (HIGH - LOW) * grid(SIZE)).clip(0, 1)
     to_black, to_white = (np.linalg.norm(nodes - end, axis=-1, keepdims=True) for end in (0, 1))
-    return smoothstep(np.minimum(to_black, to_white) / NEUTRAL_REACH)
+    return ramp(np.minimum(to_black, to_white), 0, NEUTRAL_REACH)
 
 
 def extended(fitted: FittedMap, colors: Colors) -> Colors:
@@ -62,7 +62,7 @@ def extended(fitted: FittedMap, colors: Colors) -> Colors:
     middles = (sums / counts[occupied, None]).astype(np.float32)
 
     gaps = distances(counts.reshape((SIZE,) * 3) > 0)
-    trust = smoothstep((FOREIGN - gaps) / (FOREIGN - TRUSTED))
+    trust = ramp(gaps, FOREIGN, TRUSTED)
     shares = Lut(trust[..., None].repeat(3, 3), span)(colors)
     near = shares[:, 0] > 0
     mapped = fitted.function(np.concatenate([middles, colors[near]]))

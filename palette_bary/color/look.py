@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors, blend, smoothstep
+from palette_bary.color.arrays import LEVELS, Colors, blend, ramp
 from palette_bary.color.lab import TO_XYZ, from_lab, to_lab
 from palette_bary.color.lut import Lut, grid
 from palette_bary.color.shading import Shading
@@ -26,7 +26,7 @@ def free_share(colors: Colors, keep: Collection[str]) -> NDArray[np.float32]:
         ("black", np.maximum, BLACK_FADE),
     ):
         if end in keep:
-            share *= smoothstep((pick(pick(red, green), blue) * LEVELS - kept) / (free - kept))
+            share *= ramp(pick(pick(red, green), blue) * LEVELS, kept, free)
     return share
 
 

@@ -7,10 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from palette_bary.color.arrays import LEVELS, Colors, from_unit
-from palette_bary.color.clipping import known_weights
 from palette_bary.color.layout import Layout
-from palette_bary.color.sampling import reweighted
-from palette_bary.transport.ordering import thin
 
 POINTS = 1 << 15
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
@@ -30,16 +27,6 @@ class Palette:
     undiscounted: "Palette | None" = None
     pixels: float = math.inf
     layout: Layout | None = None
-
-    @classmethod
-    def of(
-        cls, colors: Colors, pixels: float = math.inf, layout: Layout | None = None
-    ) -> "Palette":
-        """From any number of an image's colors, of which the clipped ones are discounted."""
-        whole = cls(thin(colors, POINTS), None, pixels, layout)
-        if (weights := known_weights(colors)) is None:
-            return whole
-        return cls(thin(reweighted(colors, weights), POINTS), whole, pixels, layout)
 
     @property
     def in_full(self) -> "Palette":

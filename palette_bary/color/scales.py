@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import Pixels, from_unit, strips, to_unit
+from palette_bary.color.arrays import Pixels, from_unit, highest_channel, strips, to_unit
 
 USUAL_BITS = (8, 10, 12, 14, 16)
 STRAY_SHARE = 0.001  # Of a frame's pixels: enough for stuck ones, or a stuck column.
@@ -49,7 +49,7 @@ def reach_of(colors: Pixels, counts: NDArray[np.bool_] | None) -> Reach:
     """Of a frame's color channels, at the pixels that count."""
     pixels_by_bits = np.zeros(17, np.int64)
     for rows in strips(colors):
-        brightest = colors[rows].max(2)
+        brightest = highest_channel(colors[rows]) if colors.shape[2] == 3 else colors[rows, :, 0]
         if brightest.dtype != np.uint16:
             brightest = from_unit(brightest, np.uint16)
         _, bits = np.frexp(brightest if counts is None else brightest[counts[rows]])

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS
 from palette_bary.color.palette import Palette, fewer
+from palette_bary.fitting.palettes import palette_from
 from palette_bary.fitting.settings import EFFORTS, FitSettings
 from palette_bary.fitting.to_target import train_pairs
 
@@ -80,7 +81,7 @@ def after_round(center: Palette, weight: float, votes: Iterable[Votes]) -> tuple
         pull += batch.pull
         weight += batch.weight
     colors = (center.in_full.colors + pull / weight).astype(np.float32)
-    make = Palette.of if center.undiscounted else Palette
+    make = palette_from if center.undiscounted else Palette
     return make(colors, layout=center.layout), weight
 
 

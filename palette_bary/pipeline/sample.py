@@ -12,6 +12,7 @@ from palette_bary.color.sampling import SAMPLES, Pool, Share
 from palette_bary.color.spaces import SRGB, ColorSpace
 from palette_bary.errors import FileError, failing_alone
 from palette_bary.files.images.picture import Picture
+from palette_bary.fitting.palettes import palette_from
 from palette_bary.pipeline import pixels
 from palette_bary.pipeline.groups import Group, Image
 from palette_bary.pipeline.options import Settings
@@ -85,7 +86,7 @@ def read_piece(
     if group_size > 1:
         count = max(FEWEST_COLORS, 2 * most // group_size)
         return joined(read_image(image, count, settings)[0] for image in images)
-    part, picture = read_image(images[0], most, settings)
+    part, picture = read_image(images[0], most, settings, with_layout=settings["natural"])
     if not picture:
         return sample_from(part)
     is_kept = sum(frame.nbytes for frame in picture.frames) <= kept_bytes
@@ -99,12 +100,14 @@ def assembled(results: Iterator[Sample | Part]) -> Sample:
     return sample_from(joined(part for part in chain([first], results) if isinstance(part, Part)))
 
 
-def read_image(image: Image, most: int, settings: Settings) -> tuple[Part, Picture | None]:
+def read_image(
+    image: Image, most: int, settings: Settings, with_layout: bool = False
+) -> tuple[Part, Picture | None]:
     try:
         with failing_alone():
             weighed = pixels.load(image)
             share, blankness = pixels.read_colors(weighed, most, settings)
-            layout = pixels.layout_in(weighed, settings)
+            layout = pixels.layout_in(weighed, settings) if with_layout else None
     except FileError as error:
         return Part(failures={image.number: str(error)}), None
     return Part(share, blankness, layout=layout), weighed.picture
@@ -126,5 +129,5 @@ def joined(parts: Iterable[Part]) -> Part:
 def sample_from(part: Part) -> Sample:
     if part.blankness or not part.share:
         return Sample(None, part.blankness, part.failures)
-    palette = Palette.of(part.share.colors, part.share.pixels, part.layout)
+    palette = palette_from(part.share.colors, part.share.pixels, part.layout)
     return Sample(palette, None, part.failures)

@@ -6,19 +6,21 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecu
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import islice, starmap
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import psutil
 
 from palette_bary.errors import FileError, PaletteBaryError
 from palette_bary.fitting.devices import Device, choose_device
-from palette_bary.fitting.modes import EXACT, NATURAL, Mode
 from palette_bary.fitting.settings import FitSettings
 from palette_bary.pipeline.cluster import connected
 from palette_bary.pipeline.groups import Image
 from palette_bary.pipeline.options import Settings
 from palette_bary.pipeline.processes import interruptible, process_pool
 from palette_bary.pipeline.settings import for_workers
+
+if TYPE_CHECKING:
+    from palette_bary.fitting.modes import Mode
 
 Value = TypeVar("Value")
 Tasks = Iterable[tuple[Any, ...]]
@@ -188,7 +190,9 @@ def fit_settings_from(settings: Settings, device: Device) -> FitSettings:
     return FitSettings(settings["effort"], settings["max_slope"], settings["seed"], device, mode)
 
 
-def mode_of(settings: Settings) -> Mode:
+def mode_of(settings: Settings) -> "Mode":
+    from palette_bary.fitting.modes import EXACT, NATURAL  # Other commands start without them.
+
     return NATURAL if settings["natural"] else EXACT
 
 

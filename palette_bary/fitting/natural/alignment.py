@@ -123,9 +123,8 @@ def steps_for(
         typical = np.trace(normal) / len(normal) + 1e-12
         pull = jacobian.T @ (own - others)[0] - typical * (STIFFNESS * amounts[number]).ravel()
         normal += typical * np.diag(STIFFNESS.ravel() + DAMPING)
-        steps[number] = (basis @ np.linalg.solve(basis.T @ normal @ basis, basis.T @ pull)).reshape(
-            -1, 3
-        )
+        along_basis = np.linalg.solve(basis.T @ normal @ basis, basis.T @ pull)
+        steps[number] = (basis @ along_basis).reshape(-1, 3)
     # The others are moving too, and do their part of closing the gap.
     return steps * (OVERSHOOT * (count - 1) / count)
 

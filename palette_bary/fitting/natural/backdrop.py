@@ -37,11 +37,8 @@ def backdrop_in(colors: Colors) -> Colors | None:
     is_near &= np.square(gaps - tone_gaps).sum(0) < NOISE**2
     members = is_near[is_near.sum(1).argmax()]
     color = colors[members].mean(0)
-    return (
-        color
-        if members.mean() >= (LEAST_DARK_SHARE if color.max() < DARK else LEAST_SHARE)
-        else None
-    )
+    least_share = LEAST_DARK_SHARE if color.max() < DARK else LEAST_SHARE
+    return color if members.mean() >= least_share else None
 
 
 def is_light(gains: Colors, leeway: float = 1) -> bool:

@@ -20,6 +20,7 @@ from palette_bary.fitting.networks import (
     train_to_barycenter,
     train_to_target,
 )
+from palette_bary.fitting.palettes import palette_from
 from palette_bary.fitting.settings import Budget, FitSettings
 from palette_bary.transport.ordering import thin
 
@@ -81,7 +82,7 @@ def mixed_results(
         if count
     ]
     layout = images[0].layout if are_one_picture(images) else None
-    return Palette.of(np.vstack(parts), layout=layout)
+    return palette_from(np.vstack(parts), layout=layout)
 
 
 def to_target(

@@ -28,9 +28,8 @@ SATURATIONS = (0.8, 1.4)
 SKIN_SAY = 3.0  # How many times more skin counts toward the cast, being the surest sign of one.
 # What holds a plain grade's terms near 0: the saturation's, a constant cast's, and its bends'.
 STIFFNESS = np.diag([0.1, 1e-5, 1e-3, 1e-3, 1e-5, 1e-3, 1e-3])
-SKIN_CAST = (
-    0.1  # The largest log gain that skin is seen through, since a face may be the highlights.
-)
+# The largest log gain that skin is seen through, since a face may be the highlights.
+SKIN_CAST = 0.1
 FLARE = 0.05  # Added before taking a ratio of colors, so that noise in the dark counts little.
 
 
