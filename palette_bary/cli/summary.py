@@ -104,6 +104,8 @@ def palette_table(files: Sequence[FileResult], colored: bool) -> Table:
 
 def findings(report: Report) -> Iterator[tuple[str, Text]]:
     """What `average` or `match` saw in the images, and what it did about that."""
+    if not report.settings.get("strength"):  # The files were only copied.
+        return
     if report.settings.get("natural") is False and any(file.moved for file in report.files):
         yield "Done", Text(EXACTLY)
     counts = Counter(file.found for file in report.files if file.found)
