@@ -16,7 +16,7 @@ from palette_bary.cli.commands import app
 from palette_bary.color.lut import grid
 from palette_bary.files.images import chunks
 from palette_bary.files.luts import cube
-from palette_bary.files.receipts import LOG_NAME
+from palette_bary.files.resume_log import LOG_NAME
 from palette_bary.fitting.devices import Device
 from palette_bary.pipeline.options import Settings
 from palette_bary.pipeline.plan import plan_arrays

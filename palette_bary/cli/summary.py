@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from palette_bary.cli.text import plain
-from palette_bary.fitting.fit import Found
+from palette_bary.fitting.found import Found
 from palette_bary.pipeline.results import FileResult, Report
 from palette_bary.wording import counted, listed
 

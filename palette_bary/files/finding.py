@@ -17,7 +17,7 @@ from palette_bary.files.paths import PathLike, identity, user_path
 MAGIC = re.compile(r"[*?[]")
 
 
-class Found(NamedTuple):
+class FoundFile(NamedTuple):
     path: Path
     name: Path  # Its place under the output directory.
     origin: int  # The number of the input that it came from.
@@ -25,7 +25,7 @@ class Found(NamedTuple):
 
 @dataclass
 class Findings:
-    images: list[Found] = field(default_factory=list)
+    images: list[FoundFile] = field(default_factory=list)
     non_images: int = 0
     videos: int = 0  # Those that were passed over.
 
@@ -57,7 +57,7 @@ def find(
     several_directories = sum(map(os.path.isdir, paths)) > 1
     for origin, path in enumerate(paths):
         if os.path.isfile(path):
-            result.images.append(Found(path, Path(path.name), origin))
+            result.images.append(FoundFile(path, Path(path.name), origin))
             continue
         if os.path.isdir(path):
             root, files = path, list(walk(path, recursive, output))
@@ -88,7 +88,7 @@ def find(
             raise UsageError(f"there are no images in {path}{hint}")
         for image in sorted(images, key=natural_key):
             inside = [part for part in image.relative_to(root).parts if part != ".."]
-            result.images.append(Found(image, prefix.joinpath(*inside), origin))
+            result.images.append(FoundFile(image, prefix.joinpath(*inside), origin))
     return result
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from palette_bary.files.finding import Found
+from palette_bary.files.finding import FoundFile
 
 
 class Namesakes:
-    def __init__(self, candidates: Iterable[Found]) -> None:
+    def __init__(self, candidates: Iterable[FoundFile]) -> None:
         self.by_name: dict[Path, set[Path]] = {}
         for found in candidates:
             for key in (found.name, found.name.with_suffix("")):

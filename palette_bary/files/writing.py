@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from palette_bary.errors import FileError
-from palette_bary.files.receipts import Receipt
+from palette_bary.files.resume_log import Receipt
 
 EVERYONE = 0o666
 

@@ -1,22 +1,13 @@
 """What a fitter returns for one palette."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import NamedTuple
 
 from palette_bary.color.fitted_map import FINE_LUT, FittedMap
 from palette_bary.color.palette import Palette
 from palette_bary.errors import DivergenceError
+from palette_bary.fitting.found import Found
 from palette_bary.fitting.networks import Networks
-
-
-class Found(StrEnum):
-    """What images can have in common."""
-
-    SAME_PICTURE = "same picture"
-    SAME_THINGS = "same things"
-    BACKDROP = "same backdrop"
-    DIFFERENT_THINGS = "different things"
 
 
 @dataclass(frozen=True, eq=False)

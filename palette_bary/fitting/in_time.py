@@ -11,10 +11,10 @@ import numpy as np
 from palette_bary.color.arrays import Colors
 from palette_bary.color.palette import is_gray
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.shared import grades, links
-from palette_bary.fitting.shared.grades import NO_GRADE, SHADING, TERMS, Grade, Matrix
-from palette_bary.fitting.shared.spots import Spots, explained, grade_onto, with_same_mean
-from palette_bary.fitting.shared.views import Sampler, View
+from palette_bary.fitting.overlaps import grades, links
+from palette_bary.fitting.overlaps.grades import NO_GRADE, SHADING, TERMS, Grade, Matrix
+from palette_bary.fitting.overlaps.spots import Spots, explained, grade_onto, with_same_mean
+from palette_bary.fitting.overlaps.views import Sampler, View
 
 SAME_SHOT = 0.5  # Frames whose layouts match less than this are on two sides of a cut.
 LEAST_OVERLAP = 0.45

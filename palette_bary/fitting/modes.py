@@ -13,12 +13,11 @@ OnStep = Callable[[float], None] | None
 
 
 class Mode(NamedTuple):
-    """How images are fitted, and what can be expected of the results.
+    """How images are fitted.
 
     Attributes:
         to_barycenter: Each image's networks, with these weights, and the palette that they share.
         to_target: Each image's networks, which don't depend on the other images.
-        equalizes: Whether the palettes are meant to end up equal, in their amounts too.
     """
 
     to_barycenter: Callable[
@@ -26,8 +25,8 @@ class Mode(NamedTuple):
         tuple[list[Trained], Palette],
     ]
     to_target: Callable[[Sequence[Palette], Palette, Budget, FitSettings], list[Trained]]
-    equalizes: bool
 
 
-NATURAL = Mode(natural.to_barycenter, natural.to_target, equalizes=False)
-EXACT = Mode(exact.to_barycenter, exact.to_target, equalizes=True)
+def mode_of(settings: FitSettings) -> Mode:
+    module = natural if settings.natural else exact
+    return Mode(module.to_barycenter, module.to_target)

@@ -1,17 +1,14 @@
 """How the solver is set up for colors, and how much work each image gets."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from palette_bary.color.arrays import LEVELS
 from palette_bary.color.fitted_map import COARSE_LUT, FINE_LUT
 from palette_bary.color.palette import POINTS
 from palette_bary.fitting.devices import Device
+from palette_bary.fitting.found import Found
 from palette_bary.transport.settings import Anchor, DefaultMethod, Solver
-
-if TYPE_CHECKING:
-    from palette_bary.fitting.fit import Found
-    from palette_bary.fitting.modes import Mode
 
 FULLY_DRAWN = 4
 
@@ -94,8 +91,8 @@ class FitSettings:
     max_slope: float
     seed: int
     device: Device
-    mode: "Mode"
-    found: "Found | None" = None
+    natural: bool
+    found: Found | None = None
 
     def solver(self, base: Solver, device: str) -> Solver:
         assert isinstance(base.method, DefaultMethod)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from palette_bary.color.palette import Palette
 from palette_bary.errors import DivergenceError
 from palette_bary.fitting.fit import Fit, fit_from
+from palette_bary.fitting.modes import mode_of
 from palette_bary.fitting.settings import Budget, FitSettings
 
 MOST_JOINT, JOINT_IN_A_LARGE_SET = 12, 8
@@ -37,7 +38,7 @@ def fit_jointly(
     ]
     images = list(distinct.values())
     try:
-        trained, center = settings.mode.to_barycenter(images, totals, budget, settings, on_step)
+        trained, center = mode_of(settings).to_barycenter(images, totals, budget, settings, on_step)
     except DivergenceError as error:
         at_fault = {list(distinct)[cloud] for cloud in error.clouds}
         numbers = [number for number, digest in enumerate(digests) if digest in at_fault]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from palette_bary.color.arrays import LEVELS
-from palette_bary.fitting.shared import grades
-from palette_bary.fitting.shared.grades import Grade
-from palette_bary.fitting.shared.links import link
-from palette_bary.fitting.shared.spots import grade_onto
-from palette_bary.fitting.shared.views import View
+from palette_bary.fitting.overlaps import grades
+from palette_bary.fitting.overlaps.grades import Grade
+from palette_bary.fitting.overlaps.links import link
+from palette_bary.fitting.overlaps.spots import grade_onto
+from palette_bary.fitting.overlaps.views import View
 
 # No shading: where a frame overlaps only a part of the reference, one would wobble in time.
 STIFFNESS = grades.stiffness()

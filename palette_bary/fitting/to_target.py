@@ -8,13 +8,14 @@ import numpy as np
 from palette_bary.color.clipping import piles_correspond
 from palette_bary.color.palette import Palette
 from palette_bary.fitting.fit import Fit, Trained, fit_from
+from palette_bary.fitting.modes import mode_of
 from palette_bary.fitting.settings import EFFORTS, Budget, FitSettings
 
-Pair = tuple[Palette, Palette]
+PaletteAndTarget = tuple[Palette, Palette]
 """A palette and its target."""
 
 
-def fit_to_targets(pairs: Sequence[Pair], settings: FitSettings) -> list[Fit]:
+def fit_to_targets(pairs: Sequence[PaletteAndTarget], settings: FitSettings) -> list[Fit]:
     """No fit depends on the other pairs."""
     budgets = [EFFORTS[settings.effort].for_image(palette.pixels) for palette, _ in pairs]
     pairs = [in_full_if_alike(*pair) for pair in pairs]
@@ -25,7 +26,7 @@ def fit_to_targets(pairs: Sequence[Pair], settings: FitSettings) -> list[Fit]:
     ]
 
 
-def in_full_if_alike(palette: Palette, target: Palette) -> Pair:
+def in_full_if_alike(palette: Palette, target: Palette) -> PaletteAndTarget:
     in_full = palette.in_full, target.in_full
     is_discounted = in_full != (palette, target)
     if is_discounted and piles_correspond(*(own.colors[::4] for own in in_full)):
@@ -34,7 +35,7 @@ def in_full_if_alike(palette: Palette, target: Palette) -> Pair:
 
 
 def train_pairs(
-    pairs: Sequence[Pair], budgets: Sequence[Budget], settings: FitSettings
+    pairs: Sequence[PaletteAndTarget], budgets: Sequence[Budget], settings: FitSettings
 ) -> list[Trained | None]:
     """None for a palette that equals its target. Those that are set up alike make a batch."""
     batches: dict[tuple[Palette, Budget], list[int]] = defaultdict(list)
@@ -44,6 +45,6 @@ def train_pairs(
     trained: dict[int, Trained] = {}
     for (target, budget), numbers in batches.items():
         images = [pairs[number][0] for number in numbers]
-        batch = settings.mode.to_target(images, target, budget, settings)
+        batch = mode_of(settings).to_target(images, target, budget, settings)
         trained.update(zip(numbers, batch, strict=True))
     return [trained.get(number) for number in range(len(pairs))]

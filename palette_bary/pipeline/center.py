@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from palette_bary.color.palette import Palette
 from palette_bary.errors import DivergenceError, UsageError
 from palette_bary.fitting import to_barycenter, voting
-from palette_bary.fitting.fit import Fit, Found
+from palette_bary.fitting.fit import Fit
+from palette_bary.fitting.found import Found
 from palette_bary.fitting.settings import EFFORTS, FitSettings
 from palette_bary.fitting.voting import Moments, Votes
 from palette_bary.pipeline.groups import Group
@@ -104,7 +105,7 @@ def find_center(groups: Sequence[Group], workers: Workers, keep_pictures: bool) 
     settings = replace(workers.fit_settings(), found=found)
     palette, warnings = after_votes(palette, first, rest, workers, settings)
     # Moments are mostly a matter of amounts, so they only help where those are to be equal.
-    if palette and settings.mode.equalizes and roll.read < len(groups):
+    if palette and not settings.natural and roll.read < len(groups):
         survey(poll, roll, workers)
         voted = [voted_weights.get(group, 0) for group in roll.moments]
         true = [poll.weight_of(group, roll.read) for group in roll.moments]

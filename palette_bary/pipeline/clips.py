@@ -9,7 +9,7 @@ from palette_bary.color.arrays import Pixels
 from palette_bary.errors import FileError
 from palette_bary.files.clips.clip import Rewrite
 from palette_bary.files.images.recoloring import Recoloring
-from palette_bary.files.sinks import FileSink, Sink
+from palette_bary.files.writers import FileSink, Sink
 from palette_bary.pipeline.groups import Image
 from palette_bary.pipeline.measure import Outcome
 from palette_bary.pipeline.plan import Plan

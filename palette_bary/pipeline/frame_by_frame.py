@@ -14,9 +14,9 @@ from palette_bary.color.agreement import Measure
 from palette_bary.color.arrays import Pixels
 from palette_bary.errors import FileError, UsageError
 from palette_bary.files.images.recoloring import Recoloring
-from palette_bary.files.sinks import ArraySink
 from palette_bary.files.sources import FrameSource
-from palette_bary.fitting.shared.views import Detail
+from palette_bary.files.writers import ArraySink
+from palette_bary.fitting.overlaps.views import Detail
 from palette_bary.pipeline.clips import write_clip
 from palette_bary.pipeline.groups import Group, Image
 from palette_bary.pipeline.measure import Outcome

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from palette_bary.color.scales import FULL_RANGE, Scale
 from palette_bary.errors import UsageError
-from palette_bary.files.finding import Found, find
+from palette_bary.files.finding import FoundFile, find
 from palette_bary.files.masks import Mask
 from palette_bary.files.pairing import Namesakes
 from palette_bary.files.paths import PathLike, identity
@@ -69,12 +69,12 @@ class Masks:
         elif self.path and not os.path.isfile(self.path):
             raise UsageError(f"the mask {path} doesn't exist")
 
-    def of_input(self, found: Found) -> Mask | None:
+    def of_input(self, found: FoundFile) -> Mask | None:
         if self.path and self.namesakes:
             return self._the_one(self.namesakes.of(found.name), found)
         return Mask(FileSource(self.path, Path.cwd())) if self.path else None
 
-    def of_reference(self, found: Found) -> Mask | None:
+    def of_reference(self, found: FoundFile) -> Mask | None:
         """The one mask if it fits, since a color card is at the same place in the reference."""
         if not self.namesakes:
             mask = self.of_input(found)
@@ -82,14 +82,16 @@ class Masks:
         matches = self.namesakes.of(found.name)
         return self._the_one(matches, found) if matches else None
 
-    def _the_one(self, matches: list[Path], found: Found) -> Mask:
+    def _the_one(self, matches: list[Path], found: FoundFile) -> Mask:
         if len(matches) != 1:
             count = len(matches) or "no"
             raise UsageError(f"{self.path} has {count} masks named like {found.name}; it needs one")
         return Mask(FileSource(matches[0], Path.cwd()))
 
 
-def input_images(found: Sequence[Found], settings: Settings, in_own_values: bool) -> list[Image]:
+def input_images(
+    found: Sequence[FoundFile], settings: Settings, in_own_values: bool
+) -> list[Image]:
     sample_masks, apply_masks = Masks(settings["sample_mask"]), Masks(settings["apply_mask"])
     images, base = [], Path.cwd()
     for number, own in enumerate(found):
@@ -100,7 +102,7 @@ def input_images(found: Sequence[Found], settings: Settings, in_own_values: bool
 
 
 def reference_images(
-    references: Sequence[Found], inputs: Sequence[Image], settings: Settings
+    references: Sequence[FoundFile], inputs: Sequence[Image], settings: Settings
 ) -> list[Image]:
     """In a directory, a mask of the reference's name may have been drawn for another file."""
     masks, base = Masks(settings["sample_mask"]), Path.cwd()
@@ -134,7 +136,7 @@ def grouped(
     return groups
 
 
-def with_partners(groups: Sequence[Group], references: Sequence[Found]) -> list[Group]:
+def with_partners(groups: Sequence[Group], references: Sequence[FoundFile]) -> list[Group]:
     """Give each group the references that have its images' names, and their sample masks too."""
     namesakes, base = Namesakes(references), Path.cwd()
     result = []

@@ -8,8 +8,8 @@ import numpy as np
 from palette_bary.color.palette import fewer
 from palette_bary.errors import FileError, UsageError
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.shared.grades import Grade, fit_of
-from palette_bary.fitting.shared.views import View
+from palette_bary.fitting.overlaps.grades import Grade, fit_of
+from palette_bary.fitting.overlaps.views import View
 from palette_bary.fitting.to_reference import Hold, grades_over, hold_for
 from palette_bary.pipeline.frame_by_frame import (
     finish_clip,

@@ -14,7 +14,8 @@ from palette_bary.color.scales import Scale
 from palette_bary.color.spaces import ColorSpace
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.recoloring import Recoloring
-from palette_bary.fitting.fit import Fit, Found
+from palette_bary.fitting.fit import Fit
+from palette_bary.fitting.found import Found
 from palette_bary.fitting.settings import SMALL_IMAGE
 from palette_bary.pipeline import pixels
 from palette_bary.pipeline.preview import Row

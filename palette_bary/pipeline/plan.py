@@ -13,8 +13,8 @@ from palette_bary.errors import FileError, UsageError
 from palette_bary.files.finding import Findings, find
 from palette_bary.files.images import heic
 from palette_bary.files.paths import reachable
-from palette_bary.files.sinks import ArraySink, FileSink, Sink
 from palette_bary.files.sources import ArraySource
+from palette_bary.files.writers import ArraySink, FileSink, Sink
 from palette_bary.files.writing import Output, leftovers
 from palette_bary.pipeline.destinations import Destination, format_of, name_outputs
 from palette_bary.pipeline.full_scale import decide_scales

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from palette_bary.files.receipts import Recipe, digest, fingerprint
+from palette_bary.files.resume_log import Recipe, digest, fingerprint
 from palette_bary.pipeline.destinations import Destination
 from palette_bary.pipeline.groups import Group
 from palette_bary.pipeline.options import Settings

@@ -8,7 +8,7 @@ from palette_bary.color.palette import Palette
 from palette_bary.errors import FileError, failing_alone
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.settings import FitSettings
-from palette_bary.fitting.to_target import Pair, fit_to_targets
+from palette_bary.fitting.to_target import PaletteAndTarget, fit_to_targets
 from palette_bary.pipeline.center import Center
 from palette_bary.pipeline.clips import with_clips_written
 from palette_bary.pipeline.groups import Group
@@ -136,7 +136,7 @@ def fit_batch(
     return [fits.get(number, Fit(goal=goal)) for number, goal in enumerate(goals)]
 
 
-def fits_failing_alone(pairs: Sequence[Pair], settings: FitSettings) -> list[Fit]:
+def fits_failing_alone(pairs: Sequence[PaletteAndTarget], settings: FitSettings) -> list[Fit]:
     """If a batch meets an unforeseen error, its images are fitted singly, to find whose it is."""
     try:
         with failing_alone():

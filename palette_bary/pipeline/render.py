@@ -17,7 +17,7 @@ from palette_bary.color.spaces import ColorSpace
 from palette_bary.errors import DivergenceError, FileError, failing_alone
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.recoloring import Recoloring, recolor
-from palette_bary.files.sinks import Sink
+from palette_bary.files.writers import Sink
 from palette_bary.files.writing import Output
 from palette_bary.fitting.fit import Fit
 from palette_bary.pipeline import measure

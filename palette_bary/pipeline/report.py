@@ -15,7 +15,6 @@ from palette_bary.pipeline.measure import Outcome
 from palette_bary.pipeline.options import Settings
 from palette_bary.pipeline.plan import Plan
 from palette_bary.pipeline.results import Agreement, FileResult, Report
-from palette_bary.pipeline.workers import mode_of
 from palette_bary.wording import listed
 
 VISIBLE_GAP = 6.0  # A palette that ends more levels from its goal has visibly not met it.
@@ -81,7 +80,7 @@ def together(tallies: Sequence[Tally]) -> Tally:
 
 def advice(plan: Plan, tally: Tally, settings: Settings) -> Iterator[str]:
     """On a job that gave its images one palette. Only equal palettes can go wrong in these ways."""
-    if not mode_of(settings).equalizes:
+    if settings["natural"]:
         return
     far, tinted = [], []
     for group in plan.groups:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from palette_bary.fitting.fit import Found
+from palette_bary.fitting.found import Found
 
 Status = Literal["written", "skipped", "failed", "planned", "measured"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from palette_bary.errors import UsageError
 from palette_bary.files.paths import resolved
-from palette_bary.files.receipts import LOG_NAME, Receipt, digest, fingerprint, recorded
+from palette_bary.files.resume_log import LOG_NAME, Receipt, digest, fingerprint, recorded
 from palette_bary.files.writing import Output, access_to
 from palette_bary.pipeline.destinations import Destination
 from palette_bary.pipeline.options import Settings

@@ -8,13 +8,13 @@ import numpy as np
 
 from palette_bary.color.arrays import LEVELS
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.shared import neighbors
-from palette_bary.fitting.shared.grades import NO_GRADE, Grade, fit_of
-from palette_bary.fitting.shared.links import link
-from palette_bary.fitting.shared.neighbors import Pair
-from palette_bary.fitting.shared.scene import fit_scene, scenes_of
-from palette_bary.fitting.shared.spots import Spots
-from palette_bary.fitting.shared.views import View
+from palette_bary.fitting.overlaps import neighbors
+from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, fit_of
+from palette_bary.fitting.overlaps.links import link
+from palette_bary.fitting.overlaps.neighbors import ViewPair
+from palette_bary.fitting.overlaps.scene import fit_scene, scenes_of
+from palette_bary.fitting.overlaps.spots import Spots
+from palette_bary.fitting.overlaps.views import View
 from palette_bary.pipeline.options import Settings
 from palette_bary.pipeline.results import Agreement
 from palette_bary.pipeline.workers import Workers
@@ -36,11 +36,11 @@ class Harmony(NamedTuple):
     agreement: Agreement | None
 
 
-def find_links(views: Sequence[View], workers: Workers) -> dict[Pair, Spots]:
+def find_links(views: Sequence[View], workers: Workers) -> dict[ViewPair, Spots]:
     """The likeliest pairs first, and then those that would join the scenes found so far."""
     affinities = neighbors.affinities(views)
-    tried: dict[Pair, Spots | None] = {}
-    links: dict[Pair, Spots] = {}
+    tried: dict[ViewPair, Spots | None] = {}
+    links: dict[ViewPair, Spots] = {}
     for _ in range(SEARCHES):
         pairs = neighbors.next_pairs(affinities, scenes_of(len(views), list(links)), tried)
         results = workers.map(link, ((views[first], views[second]) for first, second in pairs))
@@ -53,7 +53,7 @@ def harmonized(members: Mapping[int, Member], workers: Workers) -> Harmony:
     keys, views = list(members), [member.view for member in members.values()]
     links = find_links(views, workers)
     scene_of = scenes_of(len(views), list(links))
-    scenes: dict[int, dict[Pair, Spots]] = defaultdict(dict)
+    scenes: dict[int, dict[ViewPair, Spots]] = defaultdict(dict)
     for (first, second), spots in links.items():
         scenes[scene_of[first]][keys[first], keys[second]] = spots
     fits: dict[int, Fit] = {}
@@ -68,7 +68,7 @@ def harmonized(members: Mapping[int, Member], workers: Workers) -> Harmony:
 
 
 def fit_one_scene(
-    links: Mapping[Pair, Spots], members: Mapping[int, Member], settings: Settings
+    links: Mapping[ViewPair, Spots], members: Mapping[int, Member], settings: Settings
 ) -> tuple[dict[int, Fit], list[tuple[float, float]]]:
     """Its images' fits, and each link's mean gap before and after."""
     keys = sorted({key for pair in links for key in pair})

@@ -7,7 +7,7 @@ import numpy as np
 from palette_bary.color.arrays import strips
 from palette_bary.color.look import free_share
 from palette_bary.errors import FileError, failing_alone
-from palette_bary.fitting.shared.views import Detail, View, reduced, view_of
+from palette_bary.fitting.overlaps.views import Detail, View, reduced, view_of
 from palette_bary.pipeline import pixels
 from palette_bary.pipeline.groups import Image
 from palette_bary.pipeline.options import Settings

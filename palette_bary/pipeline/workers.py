@@ -6,7 +6,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecu
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import islice, starmap
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import psutil
 
@@ -18,9 +18,6 @@ from palette_bary.pipeline.groups import Image
 from palette_bary.pipeline.options import Settings
 from palette_bary.pipeline.processes import interruptible, process_pool
 from palette_bary.pipeline.settings import for_workers
-
-if TYPE_CHECKING:
-    from palette_bary.fitting.modes import Mode
 
 Value = TypeVar("Value")
 Tasks = Iterable[tuple[Any, ...]]
@@ -186,14 +183,9 @@ def mapped(
 
 
 def fit_settings_from(settings: Settings, device: Device) -> FitSettings:
-    mode = mode_of(settings)
-    return FitSettings(settings["effort"], settings["max_slope"], settings["seed"], device, mode)
-
-
-def mode_of(settings: Settings) -> "Mode":
-    from palette_bary.fitting.modes import EXACT, NATURAL  # Other commands start without them.
-
-    return NATURAL if settings["natural"] else EXACT
+    return FitSettings(
+        settings["effort"], settings["max_slope"], settings["seed"], device, settings["natural"]
+    )
 
 
 def processes_pay(fits: int, workers: int, settings: Settings, with_torch: bool) -> bool:

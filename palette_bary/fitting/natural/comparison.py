@@ -9,7 +9,8 @@ import numpy as np
 from palette_bary.color.arrays import ColorMap, Colors, blend
 from palette_bary.color.clipping import piles_correspond
 from palette_bary.color.palette import Palette, fewer
-from palette_bary.fitting.fit import Found, Trained
+from palette_bary.fitting.fit import Trained
+from palette_bary.fitting.found import Found
 from palette_bary.fitting.natural import backdrop, drafts
 from palette_bary.fitting.natural.destinations import Limits, destinations_for
 from palette_bary.fitting.natural.finding import Finding, find

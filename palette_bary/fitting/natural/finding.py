@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS, ColorMap, Colors, highest_channel, ramp
 from palette_bary.color.palette import POINTS, Palette
-from palette_bary.fitting.fit import Found
+from palette_bary.fitting.found import Found
 from palette_bary.fitting.natural import alignment, histograms
 from palette_bary.fitting.natural.alignment import ANY_GRADE, NO_GRADE, Grade
 from palette_bary.fitting.natural.backdrop import Light, lights_on_backdrop

@@ -10,7 +10,8 @@ import numpy as np
 from palette_bary.color.arrays import Colors
 from palette_bary.color.palette import POINTS, Palette, is_gray
 from palette_bary.errors import DivergenceError
-from palette_bary.fitting.fit import Found, Trained
+from palette_bary.fitting.fit import Trained
+from palette_bary.fitting.found import Found
 from palette_bary.fitting.natural.comparison import Comparison
 from palette_bary.fitting.natural.finding import are_one_picture
 from palette_bary.fitting.natural.histograms import evened_out

@@ -7,9 +7,9 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from palette_bary.fitting.shared.views import View
+from palette_bary.fitting.overlaps.views import View
 
-Pair = tuple[int, int]
+ViewPair = tuple[int, int]
 
 FEW_VIEWS = 15  # Up to here, every pair is tried.
 INDEXED_FEATURES, NEAREST = 400, 8
@@ -19,7 +19,7 @@ TRIES_A_VIEW = 14
 KD_TREES = {"algorithm": 1, "trees": 2}
 
 
-def affinities(views: Sequence[View]) -> Counter[Pair]:
+def affinities(views: Sequence[View]) -> Counter[ViewPair]:
     """How many strong features each pair has nearly in common. Most pairs are left out."""
     if len(views) <= FEW_VIEWS:
         return Counter(combinations(range(len(views)), 2))
@@ -41,7 +41,9 @@ def affinities(views: Sequence[View]) -> Counter[Pair]:
     return counts
 
 
-def next_pairs(counts: Counter[Pair], scenes: Sequence[int], tried: Collection[Pair]) -> list[Pair]:
+def next_pairs(
+    counts: Counter[ViewPair], scenes: Sequence[int], tried: Collection[ViewPair]
+) -> list[ViewPair]:
     """For each scene found so far, the likeliest untried pairs that would join it to another."""
     chosen, tries = [], Counter[int]()
     for pair, _ in counts.most_common():

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.fitting.shared import grades
-from palette_bary.fitting.shared.grades import Matrix
-from palette_bary.fitting.shared.spots import Spots, explained, grade_onto
-from palette_bary.fitting.shared.views import Places, Sampler, View
+from palette_bary.fitting.overlaps import grades
+from palette_bary.fitting.overlaps.grades import Matrix
+from palette_bary.fitting.overlaps.spots import Spots, explained, grade_onto
+from palette_bary.fitting.overlaps.views import Places, Sampler, View
 
 DISTINCT = 0.85  # A match must be this much nearer than the next best one.
 # In places: how far a match may be from where a flat scene, or a rigid one, would put it.

@@ -10,12 +10,12 @@ from scipy.sparse.linalg import LinearOperator, cg, splu
 
 from palette_bary.color.arrays import LEVELS, Colors
 from palette_bary.color.clipping import MOST_WEIGHT
-from palette_bary.fitting.shared import grades
-from palette_bary.fitting.shared.grades import NO_GRADE, SHADING, TERMS, Grade, Matrix
-from palette_bary.fitting.shared.neighbors import Pair
-from palette_bary.fitting.shared.spots import Spots, first_misfits, jacobian_for, weights_for
+from palette_bary.fitting.overlaps import grades
+from palette_bary.fitting.overlaps.grades import NO_GRADE, SHADING, TERMS, Grade, Matrix
+from palette_bary.fitting.overlaps.neighbors import ViewPair
+from palette_bary.fitting.overlaps.spots import Spots, first_misfits, jacobian_for, weights_for
 
-Links = Mapping[Pair, Spots]
+Links = Mapping[ViewPair, Spots]
 
 # Supple grades also follow noise, which adds up along a chain, so each of these has to earn its
 # place: nearly plain gains, then curves, and then a shading too.
@@ -41,7 +41,7 @@ class Scene(NamedTuple):
     still: Sequence[bool]
 
 
-def scenes_of(count: int, pairs: Sequence[Pair]) -> list[int]:
+def scenes_of(count: int, pairs: Sequence[ViewPair]) -> list[int]:
     """For each image, a number that it shares with all that it is linked to, however indirectly."""
     ends = np.array(pairs, np.intp).reshape(-1, 2).T
     graph = sparse.coo_array((np.ones(len(pairs)), tuple(ends)), shape=(count, count))
@@ -116,9 +116,9 @@ def would_clip(grade: Grade, colors: Colors) -> bool:
 
 def equations(
     links: Links, found: Sequence[Grade], is_first: bool
-) -> tuple[dict[Pair, Matrix], Matrix]:
+) -> tuple[dict[ViewPair, Matrix], Matrix]:
     """The blocks of the Gauss-Newton matrix for all the gaps, and each grade's gradient."""
-    blocks: dict[Pair, Matrix] = {
+    blocks: dict[ViewPair, Matrix] = {
         (number, number): np.zeros((TERMS, TERMS)) for number in range(len(found))
     }
     pulls = np.zeros((len(found), TERMS))
@@ -164,7 +164,7 @@ def anchor_rows(
 
 
 def solved(
-    blocks: Mapping[Pair, Matrix], own_blocks: Matrix, anchor: Matrix, pulls: Matrix
+    blocks: Mapping[ViewPair, Matrix], own_blocks: Matrix, anchor: Matrix, pulls: Matrix
 ) -> Matrix:
     """By conjugate gradients, which cost in proportion to the links."""
     pairs, size = sorted(blocks), pulls.size

@@ -15,7 +15,7 @@ from palette_bary.color.clipping import MOST_WEIGHT, clipped_ends
 from palette_bary.color.fitted_map import COARSE_LUT, FittedMap
 from palette_bary.color.slopes import slopes_at
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.shared.views import Places
+from palette_bary.fitting.overlaps.views import Places
 
 Matrix = NDArray[Any]
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS, Colors
-from palette_bary.fitting.shared.grades import NO_GRADE, Grade, Matrix
-from palette_bary.fitting.shared.views import Places
+from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, Matrix
+from palette_bary.fitting.overlaps.views import Places
 
 # A link with more scatter than this may just be far from fitted yet, so it counts no less.
 LEAST_SCATTER, MOST_SCATTER = 0.7 / LEVELS, 6 / LEVELS
