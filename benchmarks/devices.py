@@ -15,11 +15,11 @@ from palette_bary.fitting.devices import choose_device
 from palette_bary.fitting.settings import EFFORTS
 from palette_bary.fitting.to_barycenter import fit_jointly
 from palette_bary.fitting.to_target import fit_to_targets
-from palette_bary.pipeline.options import FitOptions
-from palette_bary.pipeline.plan import plan_arrays
-from palette_bary.pipeline.sample import sample_groups
-from palette_bary.pipeline.settings import settings_from
-from palette_bary.pipeline.workers import fit_settings_from
+from palette_bary.pipeline.options.checking import settings_from
+from palette_bary.pipeline.options.declarations import FitOptions
+from palette_bary.pipeline.plan.planning import plan_in_memory
+from palette_bary.pipeline.sample.palettes import sample_groups
+from palette_bary.pipeline.workers.pool import fit_settings_from
 
 MANY = 256
 ALLOWED_LEVELS = 3.0  # Rounding differs between devices, and acts like another seed.
@@ -37,7 +37,7 @@ def measure(paths: list[Path], device: str) -> list[np.ndarray]:
     images, defaults = [load(path) for path in paths], settings_from({}, FitOptions)
     settings = fit_settings_from(defaults, choose_device(device, workers=1))
     name, at_once = settings.device.name, settings.device.at_once
-    samples = sample_groups(plan_arrays(images, defaults).groups, defaults)
+    samples = sample_groups(plan_in_memory(images, defaults).groups, defaults)
     palettes = [sample.palette for sample in samples]
     fit = partial(fit_jointly, palettes, [1] * len(palettes), EFFORTS["normal"].joint, settings)
     center = fit()[1]

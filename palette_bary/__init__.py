@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from palette_bary.color.agreement import Agreement
     from palette_bary.errors import DivergenceError, FileError, PaletteBaryError, UsageError
     from palette_bary.jobs.apply import apply
     from palette_bary.jobs.arrays import (
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
     )
     from palette_bary.jobs.average import average
     from palette_bary.jobs.deflicker import deflicker
+    from palette_bary.jobs.fit import fit
     from palette_bary.jobs.harmonize import harmonize
     from palette_bary.jobs.inspect import inspect
     from palette_bary.jobs.match import match
-    from palette_bary.pipeline.results import Agreement, FileResult, Report
+    from palette_bary.pipeline.fit.correction import Correction
+    from palette_bary.pipeline.report.results import FileResult, Report
     from palette_bary.transport.result import Barycenter
     from palette_bary.transport.settings import (
         Anchor,
@@ -31,13 +34,13 @@ if TYPE_CHECKING:
     )
     from palette_bary.transport.training import barycenter, transport_to
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 __all__ = [
-    "Agreement", "Anchor", "Barycenter", "DefaultMethod", "DivergenceError", "FileError",
-    "FileResult", "PaletteBaryError", "PaperMethod", "Report", "SharpMethod", "Solver",
+    "Agreement", "Anchor", "Barycenter", "Correction", "DefaultMethod", "DivergenceError",
+    "FileError", "FileResult", "PaletteBaryError", "PaperMethod", "Report", "SharpMethod", "Solver",
     "UsageError", "apply", "average", "average_arrays", "barycenter", "deflicker",
-    "deflicker_arrays", "harmonize", "harmonize_arrays", "inspect", "match", "match_arrays",
+    "deflicker_arrays", "fit", "harmonize", "harmonize_arrays", "inspect", "match", "match_arrays",
     "transport_to",
 ]  # fmt: skip
 
@@ -50,7 +53,10 @@ _MODULES = {
     "jobs.deflicker": ("deflicker",),
     "jobs.inspect": ("inspect",),
     "jobs.match": ("match",),
-    "pipeline.results": ("Agreement", "FileResult", "Report"),
+    "pipeline.report.results": ("FileResult", "Report"),
+    "pipeline.fit.correction": ("Correction",),
+    "color.agreement": ("Agreement",),
+    "jobs.fit": ("fit",),
     "transport.result": ("Barycenter",),
     "transport.settings": ("Anchor", "DefaultMethod", "PaperMethod", "SharpMethod", "Solver"),
     "transport.training": ("barycenter", "transport_to"),

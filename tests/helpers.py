@@ -18,11 +18,11 @@ from palette_bary.files.images import chunks
 from palette_bary.files.luts import cube
 from palette_bary.files.resume_log import LOG_NAME
 from palette_bary.fitting.devices import Device
-from palette_bary.pipeline.options import Settings
-from palette_bary.pipeline.plan import plan_arrays
-from palette_bary.pipeline.sample import sample_alone
-from palette_bary.pipeline.settings import settings_from
-from palette_bary.pipeline.workers import fit_settings_from
+from palette_bary.pipeline.options.checking import settings_from
+from palette_bary.pipeline.options.declarations import Settings
+from palette_bary.pipeline.plan.planning import plan_in_memory
+from palette_bary.pipeline.sample.palettes import sample_groups
+from palette_bary.pipeline.workers.pool import fit_settings_from
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "palette_bary"]
@@ -96,7 +96,7 @@ def swap_colors(path, **options):
 
 def palette_of(pixels):
     defaults = settings_from({}, Settings)
-    return sample_alone(plan_arrays([pixels], defaults).groups[0], defaults).palette
+    return next(sample_groups(plan_in_memory([pixels], defaults).groups, defaults)).palette
 
 
 def fit_settings(**options):

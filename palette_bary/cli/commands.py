@@ -7,7 +7,7 @@ import typer
 import palette_bary
 from palette_bary.cli.help import Command, Commands, epilog
 from palette_bary.cli.parameters import InputList, takes
-from palette_bary.pipeline.options import (
+from palette_bary.pipeline.options.declarations import (
     ApplyOptions,
     AverageOptions,
     DeflickerOptions,

@@ -8,8 +8,8 @@ from typing import Annotated, Any, TypeVar, get_origin
 import typer
 
 from palette_bary.files.paths import PathLike
-from palette_bary.pipeline.options import Option
-from palette_bary.pipeline.settings import choices_of, declared
+from palette_bary.pipeline.options.checking import choices_of, declared
+from palette_bary.pipeline.options.declarations import Option
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
@@ -53,9 +53,9 @@ def parameter_for(name: str, kind: Any, option: Option) -> inspect.Parameter:
 
 def takes(option_set: type) -> Callable[[Function], Function]:
     """Replace a command's `**options` with those of the set."""
-    shown = [own for own in (*declared(option_set), *PRINTING) if own[2].help]
-    shown.sort(key=lambda own: PANEL_ORDER.index(own[2].panel))
-    options = [parameter_for(*own) for own in shown]
+    shown = [entry for entry in (*declared(option_set), *PRINTING) if entry[2].help]
+    shown.sort(key=lambda entry: PANEL_ORDER.index(entry[2].panel))
+    options = [parameter_for(*entry) for entry in shown]
 
     def decorate(command: Function) -> Function:
         *arguments, _ = inspect.signature(command).parameters.values()

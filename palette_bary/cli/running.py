@@ -11,8 +11,8 @@ from rich.text import Text
 from palette_bary.cli.summary import show_summary
 from palette_bary.cli.text import plain
 from palette_bary.errors import DivergenceError, PaletteBaryError, UsageError
-from palette_bary.pipeline.options import OnProgress
-from palette_bary.pipeline.results import Report
+from palette_bary.pipeline.options.declarations import OnProgress
+from palette_bary.pipeline.report.results import Report
 
 SOME_FAILED, NOTHING_DONE, INTERRUPTED = 1, 2, 130
 

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from palette_bary.cli.text import plain
 from palette_bary.fitting.found import Found
-from palette_bary.pipeline.results import FileResult, Report
+from palette_bary.pipeline.report.results import FileResult, Report
 from palette_bary.wording import counted, listed
 
 MOST_ROWS = 12

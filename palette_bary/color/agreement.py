@@ -1,5 +1,6 @@
 """How far apart palettes are: the sliced Wasserstein-2 distance, in 8-bit levels."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -11,10 +12,23 @@ Signature = NDArray[np.float32]
 """A palette's quantiles along fixed directions, scaled so that plain distance is in levels."""
 
 DIRECTIONS, QUANTILES = 24, 32
+# A golden-angle spiral spreads the directions evenly over half of the sphere.
 _height = (np.arange(DIRECTIONS) + 0.5) / DIRECTIONS
 _turn = np.arange(DIRECTIONS) * np.pi * (3 - 5**0.5)
 _radius = np.sqrt(1 - _height**2)
 AXES = np.stack([_radius * np.cos(_turn), _radius * np.sin(_turn), _height], 1).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How far apart the palettes are, in 8-bit levels, so lower is better.
+
+    It is the RMS distance from their mean for `average` and `inspect`, from the target for
+    `match`, and from one frame to the next for `deflicker`.
+    """
+
+    before: float
+    after: float | None
 
 
 def signature(colors: Colors) -> Signature:
@@ -28,22 +42,22 @@ def distance(first: NDArray[np.floating], second: NDArray[np.floating]) -> float
 
 
 class Measure(Protocol):
-    """One figure, in levels, for a stream of palettes that each come with their goal."""
+    """One figure, in levels, for a stream of palettes that each come with their target."""
 
-    def add(self, item: Signature, goal: Signature | None) -> None: ...
+    def add(self, item: Signature, target: Signature | None) -> None: ...
     def levels(self) -> float: ...
 
 
 class Distance:
-    """The RMS distance of the palettes from their goals."""
+    """The RMS distance of the palettes from their targets."""
 
     def __init__(self) -> None:
         self.count, self.squares = 0, 0.0
 
-    def add(self, item: Signature, goal: Signature | None) -> None:
-        if goal is not None:
+    def add(self, item: Signature, target: Signature | None) -> None:
+        if target is not None:
             self.count += 1
-            self.squares += distance(item, goal) ** 2
+            self.squares += distance(item, target) ** 2
 
     def levels(self) -> float:
         return (self.squares / max(1, self.count)) ** 0.5
@@ -55,7 +69,7 @@ class Spread:
     def __init__(self) -> None:
         self.count, self.squares, self.total = 0, 0.0, np.zeros(DIRECTIONS * QUANTILES)
 
-    def add(self, item: Signature, goal: Signature | None) -> None:
+    def add(self, item: Signature, target: Signature | None) -> None:
         values = item.astype(np.float64)
         self.count += 1
         self.total += values
@@ -73,7 +87,7 @@ class Jumps:
         self.last: Signature | None = None
         self.steps = Distance()
 
-    def add(self, item: Signature, goal: Signature | None) -> None:
+    def add(self, item: Signature, target: Signature | None) -> None:
         self.steps.add(item, self.last)
         self.last = item
 

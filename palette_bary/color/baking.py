@@ -10,9 +10,11 @@ from palette_bary.color.extension import extended
 from palette_bary.color.fitted_map import FINE_LUT, FittedMap
 from palette_bary.color.look import Look
 from palette_bary.color.lut import Lut, grid
+from palette_bary.color.scales import FULL_RANGE, Scale
 from palette_bary.color.spaces import ColorSpace
 
-SHAPER_GAMMA = 2.4
+SHAPER_GAMMA = 2.4  # Spreads a linear space's nodes as evenly for the eye as sRGB's are.
+KEPT_MAPS = 16  # Evaluated ones, of up to 3 MB, so that another strength costs only a blend.
 # Nodes may overshoot by a cell's worth, since a clip that is baked in bends the cells next to it.
 OVERSHOOT = 0.07
 
@@ -49,6 +51,7 @@ def nodes_near(places: Colors, size: int) -> NDArray[np.bool_]:
     return near
 
 
+@lru_cache(KEPT_MAPS)
 def new_colors(fitted: FittedMap, space: ColorSpace) -> Colors:
     """The map at the nodes: on a coarse grid, which is twice refined around the palette."""
     curves, old, _ = nodes_of(space, fitted.lut_size)
@@ -73,17 +76,17 @@ def new_colors(fitted: FittedMap, space: ColorSpace) -> Colors:
     return np.add(moves, old, out=moves)
 
 
-def bake(fitted: FittedMap, look: Look, space: ColorSpace) -> Lut:
+def bake(fitted: FittedMap, look: Look, space: ColorSpace, scale: Scale = FULL_RANGE) -> Lut:
     curves, old, round_trip = nodes_of(space, fitted.lut_size)
     new = new_colors(fitted, space)
-    old_scale, new_scale = fitted.full_scales
+    old_scale, new_scale = scale.read, scale.written
     if old_scale != new_scale:
         old = old * np.float32(old_scale / new_scale)
     if look.only:
         # What the file can't hold must not count toward the lightness or the hue that is used.
         new = space.to_working(space.from_working(new).clip(0, 1))
     table = space.from_working(look.applied(old, new)) - round_trip
-    if fitted.full_scales == (1, 1):
+    if old_scale == new_scale == 1:
         return Lut(table.clip(-OVERSHOOT, 1 + OVERSHOOT), curves=curves)
     # The table spans only the data's range. That may be a guess, so nothing is clipped to it.
     table = table.clip(-OVERSHOOT) * np.float32(new_scale)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from palette_bary.color.arrays import ColorMap, Colors
 from palette_bary.color.shading import Shading
 
-COARSE_LUT, FINE_LUT = 33, 65
+COARSE_LUT, FINE_LUT = 33, 65  # Nodes a side: the two sizes that editors use.
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +15,6 @@ class FittedMap:
     Attributes:
         colors: The colors that it was fitted on.
         is_local: Whether it is only sound near those colors.
-        full_scales: What white stands for in the data before the map, and after it.
         shading: A change across the frame, which comes before the function.
         lut_size: The nodes along each side of a LUT that does it justice.
     """
@@ -23,6 +22,5 @@ class FittedMap:
     function: ColorMap
     colors: Colors
     is_local: bool = False
-    full_scales: tuple[float, float] = (1.0, 1.0)
     shading: Shading | None = None
     lut_size: int = FINE_LUT

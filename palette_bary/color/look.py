@@ -54,9 +54,12 @@ def grayed_into_range(light: Colors, gray: Colors, lowest: Colors, highest: Colo
 
 @dataclass(frozen=True)
 class Look:
+    """The options of these names."""
+
     strength: float = 1.0
     only: str | None = None
     keep: Collection[str] = ()
+    smooth: bool = False
 
     def applied(self, old: Colors, new: Colors) -> Colors:
         if self.only:

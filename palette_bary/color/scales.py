@@ -6,6 +6,7 @@ been scaled up, so whatever is fitted or measured has white at 1.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,19 @@ class Scale(NamedTuple):
 
 
 FULL_RANGE = Scale()
+
+
+@dataclass(frozen=True)
+class FullScale:
+    """For the 16-bit files that declare no depth.
+
+    Attributes:
+        bits: The depth that the inputs were taken to have.
+        output_bits: That of their outputs, and of the targets.
+    """
+
+    bits: int
+    output_bits: int
 
 
 class Reach(NamedTuple):

@@ -1,13 +1,11 @@
-"""Where a picture comes from: a file, an array or a frame of a clip."""
+"""Where a picture comes from: a file or an array."""
 
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
@@ -20,31 +18,9 @@ from palette_bary.files.images.picture import Picture, with_channels
 from palette_bary.files.images.reading import measure, read_picture
 
 
-class Source(Protocol):
-    @property
-    def name(self) -> Path:
-        """What the user calls it."""
-
-    @property
-    def clip(self) -> Clip | None:
-        """None for a single image, and for a file that can't be read."""
-
-    def pixel_count(self) -> int:
-        """Without decoding. Raises FileError if the header already shows that `load` would."""
-
-    def load(self) -> Picture:
-        """A new copy, which the caller may change. Of a clip, it is an excerpt."""
-
-    def depth(self) -> Depth:
-        """Without decoding."""
-
-    def whole_pictures(self) -> Iterator[Picture]:
-        """The image, or every plane of a stack. Not for a video."""
-
-
 @dataclass(frozen=True)
 class FileSource:
-    name: Path
+    name: Path  # What the user calls it.
     base: Path  # Where a relative name starts, since a worker may run in another directory.
     in_own_values: bool = False  # Such as an HDR clip's, for a job that works in their values.
 
@@ -52,21 +28,27 @@ class FileSource:
     def location(self) -> Path:
         return self.base / self.name
 
-    @cached_property
+    @property
     def clip(self) -> Clip | None:
+        """None for a single image, and for a file that can't be read."""
         with suppress(FileError):
-            return self._opened()
+            return self._clip
         return None
 
+    @cached_property
+    def _clip(self) -> Clip | None:
+        return clip_at(self.location, self.in_own_values)
+
     def pixel_count(self) -> int:
-        clip = self._opened()
-        return math.prod(clip.frame_size()) if clip else measure(self.location)[1]
+        """Without decoding. Raises FileError if the header already shows that `load` would."""
+        return math.prod(self._clip.frame_size()) if self._clip else measure(self.location)[1]
 
     def load(self) -> Picture:
-        clip = self._opened()
-        return clip.excerpt() if clip else read_picture(self.location)
+        """A new copy, which the caller may change. Of a clip, it is an excerpt."""
+        return self._clip.excerpt() if self._clip else read_picture(self.location)
 
     def depth(self) -> Depth:
+        """Without decoding."""
         try:
             return depth_of_image(self.location)
         except FileError:
@@ -75,31 +57,10 @@ class FileSource:
             raise
 
     def whole_pictures(self) -> Iterator[Picture]:
+        """The image, or every plane of a stack. Not for a video."""
         from palette_bary.files.clips.stack import Stack  # tifffile is slow to load.
 
         return self.clip.planes() if isinstance(self.clip, Stack) else iter([self.load()])
-
-    def _opened(self) -> Clip | None:
-        return clip_at(self.location, self.in_own_values)
-
-
-@dataclass(frozen=True, eq=False)
-class FrameSource:
-    name: Path
-    picture: Picture
-    clip = None
-
-    def pixel_count(self) -> int:
-        return math.prod(self.picture.frames[0].shape[:2])
-
-    def load(self) -> Picture:
-        return deepcopy(self.picture)
-
-    def depth(self) -> Depth:
-        return PICTURE  # A frame has the scale that was decided for its clip.
-
-    def whole_pictures(self) -> Iterator[Picture]:
-        yield self.picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,3 +81,6 @@ class ArraySource:
 
     def whole_pictures(self) -> Iterator[Picture]:
         yield self.load()
+
+
+Source = FileSource | ArraySource

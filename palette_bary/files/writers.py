@@ -1,12 +1,10 @@
-"""Where a recolored picture goes: into a file, or back to the caller as an array."""
+"""Writes a recolored picture or clip, with the files that go beside it."""
 
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
-from palette_bary.color.arrays import Pixels
 from palette_bary.errors import FileError, failing_alone
 from palette_bary.files.clips.clip import Clip, Rewrite
 from palette_bary.files.images.encoding import encode
@@ -16,13 +14,8 @@ from palette_bary.files.sidecars import Sidecar, carry_over
 from palette_bary.files.writing import Output
 
 
-class Sink(Protocol):
-    def take(self, picture: Picture) -> Pixels | None:
-        """Returns the pixels if the caller is to have them. Losses go into the picture's notes."""
-
-
 @dataclass(frozen=True)
-class FileSink:
+class FileWriter:
     """`original` is copied if nothing about it is to change."""
 
     output: Output
@@ -32,7 +25,8 @@ class FileSink:
     strip_metadata: bool
     sidecars: Sequence[Sidecar] = ()
 
-    def take(self, picture: Picture) -> None:
+    def write(self, picture: Picture) -> None:
+        """Losses go into the picture's notes."""
         kind = self.format or picture.format
         if picture.changed or kind != picture.format or self.quality or self.strip_metadata:
             data = encode(picture, kind, self.quality, self.strip_metadata)
@@ -47,7 +41,7 @@ class FileSink:
                 self.sidecars, self.output, is_converted, self.strip_metadata
             )
 
-    def take_clip(self, clip: Clip, how: Rewrite, is_changed: bool) -> list[str]:
+    def write_clip(self, clip: Clip, how: Rewrite, is_changed: bool) -> list[str]:
         """Returns the notes on it."""
         notes = []
         if self.format not in (None, clip.format):
@@ -63,8 +57,3 @@ class FileSink:
                 shutil.copyfile(self.original, partial)
             notes += carry_over(self.sidecars, self.output, False, self.strip_metadata)
         return notes
-
-
-class ArraySink:
-    def take(self, picture: Picture) -> Pixels:
-        return picture.frames[0]

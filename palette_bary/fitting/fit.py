@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from palette_bary.color.fitted_map import FINE_LUT, FittedMap
+from palette_bary.color.lut import Lut
 from palette_bary.color.palette import Palette
 from palette_bary.errors import DivergenceError
 from palette_bary.fitting.found import Found
@@ -15,15 +16,16 @@ class Fit:
     """One palette's fit.
 
     Attributes:
-        color_map: None if the colors are to stay as they are, or if there is an `error`.
-        goal: The palette that the map aims at.
-        palette: What is compared with the goal, which may have its clipped pixels in full.
+        color_map: None if the colors are to stay as they are, or if there is an `error`. A LUT
+            is for the values that a file stores.
+        target: The palette that the map aims at.
+        palette: What is compared with the target, which may have its clipped pixels in full.
         converged: None if there was nothing to train.
         found: In natural mode, what the image has in common with the others.
     """
 
-    color_map: FittedMap | None = None
-    goal: Palette | None = None
+    color_map: FittedMap | Lut | None = None
+    target: Palette | None = None
     palette: Palette | None = None
     converged: bool | None = None
     error: str | None = None
@@ -38,7 +40,7 @@ class Trained(NamedTuple):
     found: Found | None = None
 
 
-def fit_from(trained: Trained, palette: Palette, goal: Palette, lut_size: int) -> Fit:
+def fit_from(trained: Trained, palette: Palette, target: Palette, lut_size: int) -> Fit:
     networks = trained.networks
     if not networks.maps:
         return Fit(converged=False, error=str(DivergenceError()))
@@ -47,5 +49,5 @@ def fit_from(trained: Trained, palette: Palette, goal: Palette, lut_size: int) -
         lut_size = FINE_LUT
     color_map = FittedMap(networks.forward, palette.colors, is_local, lut_size=lut_size)
     return Fit(
-        color_map, goal, palette, networks.converged, notes=networks.notes, found=trained.found
+        color_map, target, palette, networks.converged, notes=networks.notes, found=trained.found
     )

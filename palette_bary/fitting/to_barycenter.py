@@ -31,7 +31,7 @@ def fit_jointly(
     digests = [palette.digest for palette in palettes]
     distinct = dict(sorted(dict(zip(digests, palettes, strict=True)).items()))
     if len(distinct) == 1:
-        return [Fit(goal=palettes[0], converged=True)] * len(palettes), palettes[0]
+        return [Fit(target=palettes[0], converged=True)] * len(palettes), palettes[0]
     totals = [
         math.fsum(weight for weight, own in zip(weights, digests, strict=True) if own == digest)
         for digest in distinct

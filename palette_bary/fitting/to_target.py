@@ -21,7 +21,9 @@ def fit_to_targets(pairs: Sequence[PaletteAndTarget], settings: FitSettings) -> 
     pairs = [in_full_if_alike(*pair) for pair in pairs]
     results = train_pairs(pairs, budgets, settings)
     return [
-        fit_from(trained, *pair, budget.lut_size) if trained else Fit(goal=pair[1], converged=True)
+        fit_from(trained, *pair, budget.lut_size)
+        if trained
+        else Fit(target=pair[1], converged=True)
         for pair, budget, trained in zip(pairs, budgets, results, strict=True)
     ]
 

@@ -1,20 +1,20 @@
 """`apply`: run images through a saved LUT. Never loads torch."""
 
-from dataclasses import replace
 from typing import Unpack
 
 from palette_bary.errors import FileError, UsageError
 from palette_bary.files.luts.reading import read_lut
 from palette_bary.files.paths import PathLike, user_path
-from palette_bary.pipeline.closing import close
-from palette_bary.pipeline.options import ApplyOptions, Inputs
-from palette_bary.pipeline.plan import plan_files
-from palette_bary.pipeline.recolor import orders_for, render_all
-from palette_bary.pipeline.render import Treatment
-from palette_bary.pipeline.report import Tally, tally_of
-from palette_bary.pipeline.results import Report
-from palette_bary.pipeline.settings import settings_from
-from palette_bary.pipeline.workers import Workers
+from palette_bary.fitting.fit import Fit
+from palette_bary.pipeline.options.checking import settings_from
+from palette_bary.pipeline.options.declarations import ApplyOptions, Inputs
+from palette_bary.pipeline.plan.planning import plan_files
+from palette_bary.pipeline.render.batches import render_all, tasks_for
+from palette_bary.pipeline.report.finish_job import finish_job
+from palette_bary.pipeline.report.results import Report
+from palette_bary.pipeline.report.totals import RunTotals
+from palette_bary.pipeline.sample.palettes import Sample
+from palette_bary.pipeline.workers.pool import Workers
 
 
 def apply(lut: PathLike, inputs: Inputs, **options: Unpack[ApplyOptions]) -> Report:
@@ -26,14 +26,17 @@ def apply(lut: PathLike, inputs: Inputs, **options: Unpack[ApplyOptions]) -> Rep
     settings = settings_from(options, ApplyOptions)
     plan = plan_files("apply", inputs, settings, lut=user_path(lut))
     try:
-        treatment = Treatment(lut=read_lut(user_path(lut)))
+        fit = Fit(read_lut(user_path(lut)))
     except FileError as error:
         raise UsageError(f"the LUT {lut}: {error}") from error
-    tally = Tally()
+    totals = RunTotals()
     if plan.has_work:
-        tasks = [(order, treatment) for group in plan.pending for order in orders_for(group, plan)]
-        with Workers(plan.images, settings) as workers:
-            outcomes = render_all(tasks, len(tasks), plan, workers)
-            tally = tally_of(workers.tracked("Recoloring", outcomes, len(tasks)), None)
-    report = close("apply", plan, tally, settings, ApplyOptions)
-    return replace(report, settings=report.settings | {"lut": str(lut)})
+        tasks = (
+            task
+            for group, requests in plan.requests.items()
+            for task in tasks_for(group, requests, Sample(), fit, settings)
+        )
+        with Workers(plan.sources, settings) as workers:
+            outcomes = render_all(tasks, plan.request_count, workers)
+            totals.add(workers.tracked("Recoloring", outcomes, plan.request_count))
+    return finish_job("apply", plan, totals, settings, ApplyOptions, lut=str(lut))

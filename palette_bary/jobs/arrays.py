@@ -8,23 +8,24 @@ shape, except that a gray image comes back as RGB when its new palette has color
 from collections.abc import Sequence
 from typing import Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from palette_bary.color.arrays import Pixels
-from palette_bary.errors import PaletteBaryError, UsageError
+from palette_bary.errors import PaletteBaryError
+from palette_bary.files.images.arrays import as_pixel_list, like
 from palette_bary.jobs.average import run_average
 from palette_bary.jobs.deflicker import run_deflicker
 from palette_bary.jobs.match import run_match
-from palette_bary.pipeline.options import (
+from palette_bary.pipeline.options.checking import settings_from
+from palette_bary.pipeline.options.declarations import (
     AverageArrayOptions,
     DeflickerArrayOptions,
     HarmonizeArrayOptions,
     MatchArrayOptions,
+    Settings,
 )
-from palette_bary.pipeline.plan import plan_arrays
-from palette_bary.pipeline.report import Tally
-from palette_bary.pipeline.settings import settings_from
+from palette_bary.pipeline.plan.planning import Plan, plan_in_memory
+from palette_bary.pipeline.report.totals import RunTotals
 
 
 def average_arrays(
@@ -32,7 +33,7 @@ def average_arrays(
 ) -> list[Pixels]:
     """New images that share the average of the images' palettes."""
     settings = settings_from(options, AverageArrayOptions)
-    plan = plan_arrays(checked(images), settings)
+    plan = plan_arrays(images, settings)
     return results_of(run_average(plan, settings), images)
 
 
@@ -41,7 +42,7 @@ def match_arrays(
 ) -> list[Pixels]:
     """New images with the average palette of the images in the list `to`."""
     settings = settings_from(options, MatchArrayOptions)
-    plan = plan_arrays(checked(images), settings, references=checked(to))
+    plan = plan_arrays(images, settings, to)
     return results_of(run_match(plan, settings), images)
 
 
@@ -50,7 +51,7 @@ def deflicker_arrays(
 ) -> list[Pixels]:
     """New frames, in which things have the average of their colors in the frames around."""
     settings = settings_from(options, DeflickerArrayOptions)
-    plan = plan_arrays(checked(frames), settings)
+    plan = plan_arrays(frames, settings)
     return results_of(run_deflicker(plan, settings), frames)
 
 
@@ -63,40 +64,23 @@ def harmonize_arrays(
     from palette_bary.jobs.harmonize import run_harmonize  # Only this job waits for SciPy.
 
     settings = settings_from(options, HarmonizeArrayOptions)
-    plan = plan_arrays(checked(images), settings, references=[] if to is None else checked(to))
+    plan = plan_arrays(images, settings, to)
     return results_of(run_harmonize(plan, settings), images)
 
 
-def checked(images: Sequence[ArrayLike]) -> list[Pixels]:
-    is_one_image = isinstance(images, np.ndarray) and images.ndim < 4 and images.shape[-1] <= 4
-    if not len(images) or is_one_image:
-        raise UsageError("give a list of one or more images")
-    return [as_pixels(image) for image in images]
+def plan_arrays(
+    images: Sequence[ArrayLike], settings: Settings, to: Sequence[ArrayLike] | None = None
+) -> Plan:
+    return plan_in_memory(
+        as_pixel_list(images), settings, None if to is None else as_pixel_list(to)
+    )
 
 
-def as_pixels(image: ArrayLike) -> Pixels:
-    pixels = np.asarray(image)
-    if pixels.ndim not in (2, 3) or not pixels.size or np.atleast_3d(pixels).shape[2] > 4:
-        raise UsageError(
-            f"an image must be (height, width) or (height, width, 1 to 4), not {pixels.shape}"
-        )
-    if pixels.dtype in (np.uint8, np.uint16):
-        return pixels
-    if pixels.dtype.kind != "f":
-        raise UsageError(f"an image must be uint8, uint16 or floating point, not {pixels.dtype}")
-    if not (pixels.min() > -1e-3 and pixels.max() < 1 + 1e-3):
-        raise UsageError(
-            f"a floating-point image must be from 0 to 1, not {pixels.min()} to {pixels.max()}"
-        )
-    return pixels.astype(np.float32, copy=False)
-
-
-def results_of(tally: Tally, images: Sequence[ArrayLike]) -> list[Pixels]:
+def results_of(totals: RunTotals, images: Sequence[ArrayLike]) -> list[Pixels]:
     results = []
-    for number, image in enumerate(map(np.asarray, images)):
-        outcome = tally.outcomes[number]
+    for number, image in enumerate(images):
+        outcome = totals.outcomes[number]
         if outcome.array is None:
             raise PaletteBaryError(f"image {number}: {outcome.error}")
-        pixels = outcome.array.astype(image.dtype, copy=False)
-        results.append(pixels.reshape(image.shape) if pixels.size == image.size else pixels)
+        results.append(like(image, outcome.array))
     return results

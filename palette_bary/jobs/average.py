@@ -1,25 +1,19 @@
 """`average`: give every image the set's average palette."""
 
-from dataclasses import replace
 from typing import Unpack
 
 from palette_bary.color.agreement import Spread
-from palette_bary.errors import UsageError
-from palette_bary.pipeline.center import find_center, separate_fits
-from palette_bary.pipeline.checks import require_enough, require_good_headers
-from palette_bary.pipeline.closing import close
-from palette_bary.pipeline.options import AverageOptions, Inputs, Settings
-from palette_bary.pipeline.palette_file import save_palette
-from palette_bary.pipeline.plan import Plan, plan_files
-from palette_bary.pipeline.recolor import recolor_to
-from palette_bary.pipeline.report import Tally, advice, tally_of
-from palette_bary.pipeline.results import Report
-from palette_bary.pipeline.settings import settings_from
-from palette_bary.pipeline.workers import Workers
-from palette_bary.wording import listed
-
-NEEDS_IMAGES = "average needs at least {} usable images"
-NEEDS_FOLDERS = "average --by-folder needs at least {} folders of usable images"
+from palette_bary.pipeline.fit.shared_palette import find_average, separate_fits
+from palette_bary.pipeline.options.checking import settings_from
+from palette_bary.pipeline.options.declarations import AverageOptions, Inputs, Settings
+from palette_bary.pipeline.plan.checks import needs_for_average, require_good_headers
+from palette_bary.pipeline.plan.planning import Plan, plan_files
+from palette_bary.pipeline.render.palette_file import save_palette
+from palette_bary.pipeline.render.to_palette import render_to
+from palette_bary.pipeline.report.finish_job import finish_job
+from palette_bary.pipeline.report.results import Report
+from palette_bary.pipeline.report.totals import AgreementMeter, RunTotals
+from palette_bary.pipeline.workers.pool import Workers
 
 
 def average(inputs: Inputs, **options: Unpack[AverageOptions]) -> Report:
@@ -34,24 +28,19 @@ def average(inputs: Inputs, **options: Unpack[AverageOptions]) -> Report:
     """
     settings = settings_from(options, AverageOptions)
     plan = plan_files("average", inputs, settings, depends_on="the set")
-    return close("average", plan, run_average(plan, settings), settings, AverageOptions)
+    return finish_job("average", plan, run_average(plan, settings), settings, AverageOptions)
 
 
-def run_average(plan: Plan, settings: Settings) -> Tally:
-    needs = NEEDS_FOLDERS if settings["by_folder"] else NEEDS_IMAGES
-    require_good_headers(needs, 2, plan.groups)
+def run_average(plan: Plan, settings: Settings) -> RunTotals:
+    require_good_headers(needs_for_average(settings), 2, plan.groups)
     if not plan.has_work:
-        return Tally()
-    voters = [group for group in plan.groups if group.weight]
-    followers = len(plan.groups) - len(voters)
-    with Workers(plan.images, settings, separate_fits(voters) + followers) as workers:
-        center = find_center(voters, workers, keep_pictures=True)
-        require_enough(needs, 2, center.usable + followers, center.failures)
-        if followers and not center.palette:
-            causes = listed([*center.failures, *center.blanks], separator="; ")
-            raise UsageError(f"no image with a weight above 0 has a palette; {causes}")
-        save_palette(center.palette, plan)
-        outcomes = recolor_to(center, plan, workers)
-        tally = tally_of(outcomes, Spread)
-    warnings = [*center.warnings, *advice(plan, tally, settings)]
-    return replace(tally, device=workers.device, palette=center.palette, warnings=warnings)
+        return RunTotals()
+    with Workers(plan.sources, settings, separate_fits(plan, is_average=True)) as workers:
+        shared = find_average(plan.groups, workers, keep_pictures=True)
+        save_palette(shared.palette, plan)
+        outcomes = render_to(shared, plan, workers)
+        totals = RunTotals(workers.device, shared.palette, [*shared.warnings])
+        totals.add(
+            workers.tracked("Recoloring", outcomes, plan.request_count), AgreementMeter(Spread)
+        )
+    return totals

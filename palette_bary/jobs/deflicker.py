@@ -2,35 +2,37 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, pairwise, repeat, tee
+from itertools import chain, tee
 from typing import Unpack
 
 from palette_bary.color.agreement import Jumps
-from palette_bary.errors import FileError, failing_alone
+from palette_bary.files.images.picture import Picture
 from palette_bary.fitting.devices import Device
-from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.in_time import Frame, Window, fit_in_time, register, windows_over
-from palette_bary.pipeline.checks import readable, require_good_headers
-from palette_bary.pipeline.closing import close
-from palette_bary.pipeline.frame_by_frame import (
-    clips_and_stills,
-    finish_clip,
-    frame_count_of,
-    frames_of,
-    order_for,
-    sample_of_frame,
+from palette_bary.fitting.in_time import Window
+from palette_bary.pipeline.fit.correction import correction_for
+from palette_bary.pipeline.fit.in_time import fit_frame, windows_for
+from palette_bary.pipeline.options.checking import settings_from
+from palette_bary.pipeline.options.declarations import (
+    FEWEST_FRAMES,
+    DeflickerOptions,
+    Inputs,
+    Settings,
 )
-from palette_bary.pipeline.groups import Group, Image
-from palette_bary.pipeline.measure import Outcome
-from palette_bary.pipeline.options import FEWEST_FRAMES, DeflickerOptions, Inputs, Settings
-from palette_bary.pipeline.plan import Plan, images_in, plan_files
-from palette_bary.pipeline.recolor import orders_for
-from palette_bary.pipeline.render import Order, Treatment, render
-from palette_bary.pipeline.report import Tally, tally_of, together
-from palette_bary.pipeline.results import Report
-from palette_bary.pipeline.settings import settings_from
-from palette_bary.pipeline.views import FOR_FRAMES, read_view
-from palette_bary.pipeline.workers import Workers
+from palette_bary.pipeline.plan.checks import clips_and_stills, readable, require_good_headers
+from palette_bary.pipeline.plan.groups import Group, InputItem, images_in
+from palette_bary.pipeline.plan.planning import Plan, RenderRequest, plan_files
+from palette_bary.pipeline.render.clips import (
+    RenderedFrame,
+    frame_requests,
+    render_frame,
+    write_frames,
+)
+from palette_bary.pipeline.report.finish_job import finish_job
+from palette_bary.pipeline.report.results import Report
+from palette_bary.pipeline.report.totals import AgreementMeter, RunTotals
+from palette_bary.pipeline.sample.palettes import Sample
+from palette_bary.pipeline.sample.views import FOR_FRAMES, frames_of, sample_frame
+from palette_bary.pipeline.workers.pool import Workers
 from palette_bary.wording import listed
 
 NEEDS = "deflicker needs at least {} usable images"
@@ -48,46 +50,48 @@ def deflicker(inputs: Inputs, **options: Unpack[DeflickerOptions]) -> Report:
     """
     settings = settings_from(options, DeflickerOptions)
     plan = plan_files("deflicker", inputs, settings, depends_on="the sequence")
-    return close("deflicker", plan, run_deflicker(plan, settings), settings, DeflickerOptions)
+    return finish_job("deflicker", plan, run_deflicker(plan, settings), settings, DeflickerOptions)
 
 
-def run_deflicker(plan: Plan, settings: Settings) -> Tally:
+def run_deflicker(plan: Plan, settings: Settings) -> RunTotals:
     """Each clip is a sequence of its own, and all the single images make one."""
-    clips, stills = clips_and_stills(plan, settings)
+    clips, stills = clips_and_stills(plan.groups, settings)
     if stills and (not clips or readable(stills)):
         require_good_headers(NEEDS, FEWEST_FRAMES, stills)
     if not plan.has_work:
-        return Tally()
-    frames = sum(map(frame_count_of, plan.images))
-    with Workers(plan.images, settings, frames, with_torch=False) as workers:
-        tallies = [steady_stills(stills, plan, workers)] if stills else []
-        orders = [order for clip in clips for order in orders_for(clip, plan)]
-        tallies += [steady_clip(order, workers) for order in orders]
-    return replace(together(tallies), device=Device())
+        return RunTotals()
+    totals, frames = RunTotals(Device()), sum(image.frame_count() for image in plan.images)
+    with Workers(plan.sources, settings, frames, with_torch=False) as workers:
+        if stills:
+            steady_stills(stills, plan, workers, totals)
+        for request in plan.requests_for(clips):
+            steady_clip(request, workers, totals)
+    return totals
 
 
-def steady_stills(groups: Sequence[Group], plan: Plan, workers: Workers) -> Tally:
+def steady_stills(groups: Sequence[Group], plan: Plan, workers: Workers, totals: RunTotals) -> None:
+    """The frames that are written already still count as neighbors."""
     images, cuts = images_in(groups), list[int]()
-    orders = [next(iter(orders_for(group, plan)), None) for group in groups]
-    total = sum(order is not None for order in orders)
-    workers.tell("Recoloring", 0, total)
-    outcomes = corrected(zip(images, orders, strict=True), total, cuts, workers)
-    tally = tally_of(workers.tracked("Recoloring", outcomes, total), Jumps)
-    warnings = scene_changes([images[number].name.name for number in cuts])
-    return replace(tally, warnings=warnings, timeline=tally.means)
+    requests = [plan.requests.get(group, [None])[0] for group in groups]
+    total = sum(request is not None for request in requests)
+    rendered = steadied(((image, None) for image in images), requests, total, cuts, workers)
+    outcomes = (outcome for _, outcome in workers.tracked("Recoloring", rendered, total))
+    totals.add(outcomes, AgreementMeter(Jumps))
+    totals.add_sequence(sorted(totals.outcomes.items()))
+    totals.warnings += scene_changes([images[number].name.name for number in cuts])
 
 
-def steady_clip(order: Order, workers: Workers) -> Tally:
-    cuts: list[int] = []
-
-    def outcomes() -> Iterator[Outcome]:
-        small = frames_of(order.image, FOR_FRAMES[workers.settings["effort"]])
-        frames = ((frame, order_for(frame, order)) for frame in small)
-        yield from corrected(frames, FRAMES_A_TASK * workers.count, cuts, workers)
-
-    tally = finish_clip(order, outcomes(), Jumps, workers)
-    warnings = scene_changes([f"frame {number + 1}" for number in cuts])
-    return replace(tally, warnings=[f"{order.image.name}: {own}" for own in warnings])
+def steady_clip(request: RenderRequest, workers: Workers, totals: RunTotals) -> None:
+    clip, cuts, meter = request.image, list[int](), AgreementMeter(Jumps)
+    frames = ((clip, frame) for frame in frames_of(clip, FOR_FRAMES[workers.settings["effort"]]))
+    total = FRAMES_A_TASK * workers.count  # The true count is only an estimate for some videos.
+    rendered = steadied(frames, frame_requests(request), total, cuts, workers)
+    measured = ((how, meter.passed(outcome)) for how, outcome in rendered)
+    outcome, of_frames = write_frames(request, measured, workers)
+    totals.add([outcome], meter if of_frames else None)
+    totals.add_sequence(list(enumerate(of_frames)))
+    for warning in scene_changes([f"frame {number + 1}" for number in cuts]):
+        totals.warnings.append(f"{clip.name}: {warning}")
 
 
 def scene_changes(places: Sequence[str]) -> list[str]:
@@ -96,58 +100,34 @@ def scene_changes(places: Sequence[str]) -> list[str]:
     return [f"the scene changes at {listed(places, 5)}; each side is smoothed on its own"]
 
 
-def corrected(
-    frames: Iterable[tuple[Image, Order | None]], total: int, cuts: list[int], workers: Workers
-) -> Iterator[Outcome]:
-    """For the frames that have an order. The numbers of those after a cut are added to `cuts`."""
-    ahead, behind = tee(frames)
-    registered = noting_cuts(registered_frames((image for image, _ in ahead), workers), cuts)
-    windows = for_every_frame(windows_over(registered, workers.settings["window"]))
-    tasks = ((order, window) for (_, order), window in zip(behind, windows, strict=False) if order)
+def steadied(
+    frames: Iterable[tuple[InputItem, Picture | None]],
+    requests: Iterable[RenderRequest | None],
+    total: int,
+    cuts: list[int],
+    workers: Workers,
+) -> Iterator[RenderedFrame]:
+    """Sample, fit and render a sequence as a stream. Frames with no request are only sampled."""
+    settings, detail = workers.settings, FOR_FRAMES[workers.settings["effort"]]
+    reading = workers.map(sample_frame, ((*frame, detail, settings, True) for frame in frames))
+    ahead, behind = tee(reading)
+    windows = windows_for(ahead, cuts, workers)
+    tasks = (
+        (request, replace(sample, view=None), window)
+        for sample, request, window in zip(behind, requests, windows, strict=False)
+        if request
+    )
     # Neighbors' windows hold nearly the same frames, which a batch sends only once.
     batches = workers.batches(tasks, total, FRAMES_A_TASK)
-    results = workers.map(correct_frames, ((batch, workers.settings) for batch in batches))
-    return chain.from_iterable(results)
+    results = workers.map(fit_and_render, ((batch, settings) for batch in batches))
+    yield from chain.from_iterable(results)
 
 
-def registered_frames(images: Iterable[Image], workers: Workers) -> Iterator[Frame]:
-    """Blank and unreadable frames are passed over here, and reported when they are recolored."""
-    detail = FOR_FRAMES[workers.settings["effort"]]
-    viewed = workers.map(read_view, ((image, detail, workers.settings) for image in images))
-    usable = ((number, own.view) for number, own in enumerate(viewed) if own.view)
-    neighbors = pairwise(chain([(-1, None)], usable))
-    return workers.map(
-        register, ((number, before, view) for (_, before), (number, view) in neighbors)
-    )
-
-
-def noting_cuts(frames: Iterable[Frame], cuts: list[int]) -> Iterator[Frame]:
-    for count, frame in enumerate(frames):
-        if count and frame.motion is None:
-            cuts.append(frame.number)
-        yield frame
-
-
-def for_every_frame(windows: Iterable[Window]) -> Iterator[Window | None]:
-    passed = 0
-    for window in windows:
-        yield from [None] * (window.number - passed)
-        yield window
-        passed = window.number + 1
-    yield from repeat(None)
-
-
-def correct_frames(
-    tasks: Sequence[tuple[Order, Window | None]], settings: Settings
-) -> list[Outcome]:
-    return [correct_frame(*task, settings) for task in tasks]
-
-
-def correct_frame(order: Order, window: Window | None, settings: Settings) -> Outcome:
-    sample = sample_of_frame(order, settings)
-    try:
-        with failing_alone():
-            fit = fit_in_time(window, settings["max_slope"]) if window and sample.palette else Fit()
-    except FileError as error:
-        fit = Fit(error=str(error))
-    return render(order, Treatment(sample, fit, speaks_for=sample.palette), settings)
+def fit_and_render(
+    tasks: Sequence[tuple[RenderRequest, Sample, Window | None]], settings: Settings
+) -> list[RenderedFrame]:
+    rendered = []
+    for request, sample, window in tasks:
+        correction = correction_for(request.image, sample, fit_frame(window, settings), settings)
+        rendered.append(render_frame(request, correction, sample, settings))
+    return rendered

@@ -1,5 +1,6 @@
 """`inspect`: show palettes and how far apart they are. Never loads torch."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
@@ -7,18 +8,19 @@ from typing import Unpack
 import numpy as np
 
 from palette_bary.color.agreement import Spread
-from palette_bary.pipeline.closing import close
-from palette_bary.pipeline.groups import Group
-from palette_bary.pipeline.measure import Outcome
-from palette_bary.pipeline.options import Inputs, InspectOptions, Settings
-from palette_bary.pipeline.plan import plan_files
-from palette_bary.pipeline.recolor import orders_for
-from palette_bary.pipeline.render import Order, Treatment, render
-from palette_bary.pipeline.report import tally_of
-from palette_bary.pipeline.results import FileResult, Report
-from palette_bary.pipeline.sample import sample_alone
-from palette_bary.pipeline.settings import settings_from
-from palette_bary.pipeline.workers import Workers
+from palette_bary.fitting.fit import Fit
+from palette_bary.pipeline.fit.correction import correction_for
+from palette_bary.pipeline.options.checking import settings_from
+from palette_bary.pipeline.options.declarations import Inputs, InspectOptions, Settings
+from palette_bary.pipeline.plan.groups import Group
+from palette_bary.pipeline.plan.planning import RenderRequest, plan_files
+from palette_bary.pipeline.render.images import render
+from palette_bary.pipeline.render.outcome import Outcome
+from palette_bary.pipeline.report.finish_job import finish_job
+from palette_bary.pipeline.report.results import FileResult, Report
+from palette_bary.pipeline.report.totals import AgreementMeter, RunTotals
+from palette_bary.pipeline.sample.palettes import sample_groups
+from palette_bary.pipeline.workers.pool import Workers
 
 # An outlier is this many times the typical distance from the set, and visibly far.
 OUTLIER_RATIO, OUTLIER_LEVELS = 2.5, 5.0
@@ -33,18 +35,21 @@ def inspect(inputs: Inputs, **options: Unpack[InspectOptions]) -> Report:
     settings = settings_from(options, InspectOptions)
     settings["no_images"] = True
     plan = plan_files("inspect", inputs, settings)
-    with Workers(plan.images, settings) as workers:
-        tasks = ((group, *orders_for(group, plan), workers.settings) for group in plan.groups)
+    totals = RunTotals()
+    with Workers(plan.sources, settings) as workers:
+        tasks = ((group, *requests, workers.settings) for group, requests in plan.requests.items())
         outcomes = list(workers.tracked("Reading", workers.map(examine, tasks), len(plan.groups)))
-    report = close("inspect", plan, tally_of(outcomes, Spread), settings, InspectOptions)
+    totals.add(outcomes, AgreementMeter(Spread))
+    report = finish_job("inspect", plan, totals, settings, InspectOptions)
     files = [replace(file, moved=None, new_swatches=()) for file in report.files]
     agreement = report.agreement and replace(report.agreement, after=None)
     return replace(report, files=with_distances(files, outcomes), agreement=agreement)
 
 
-def examine(group: Group, order: Order, settings: Settings) -> Outcome:
-    sample = sample_alone(group, settings)
-    outcome = render(order, Treatment(sample, speaks_for=sample.palette), settings)
+def examine(group: Group, request: RenderRequest, settings: Settings) -> Outcome:
+    (sample,) = sample_groups([group], settings, kept_bytes=math.inf)
+    correction = correction_for(request.image, sample, Fit(), settings)
+    outcome = render(request, correction, sample, settings)
     return replace(outcome, row=outcome.row and outcome.row._replace(after=None, new=None))
 
 
@@ -54,6 +59,6 @@ def with_distances(files: list[FileResult], outcomes: Sequence[Outcome]) -> tupl
         table = np.stack([change.before for change in changes.values()])
         distances = np.linalg.norm(table - np.median(table, 0), axis=1)
         limit = max(OUTLIER_RATIO * float(np.median(distances)), OUTLIER_LEVELS)
-        for number, own in zip(changes, distances.tolist(), strict=True):
-            files[number] = replace(files[number], distance=round(own, 2), outlier=own > limit)
+        for number, far in zip(changes, distances.tolist(), strict=True):
+            files[number] = replace(files[number], distance=round(far, 2), outlier=far > limit)
     return tuple(files)

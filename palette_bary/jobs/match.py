@@ -1,19 +1,18 @@
 """`match`: give every image an existing palette."""
 
-from dataclasses import replace
 from typing import Unpack
 
 from palette_bary.color.agreement import Distance
-from palette_bary.pipeline.center import Center, find_target, separate_fits
-from palette_bary.pipeline.closing import close
-from palette_bary.pipeline.options import Inputs, MatchOptions, Settings
-from palette_bary.pipeline.palette_file import save_palette
-from palette_bary.pipeline.plan import Plan, images_in, plan_files
-from palette_bary.pipeline.recolor import recolor_to
-from palette_bary.pipeline.report import Tally, advice, tally_of
-from palette_bary.pipeline.results import Report
-from palette_bary.pipeline.settings import as_list, settings_from
-from palette_bary.pipeline.workers import Workers
+from palette_bary.pipeline.fit.shared_palette import find_target, separate_fits
+from palette_bary.pipeline.options.checking import as_list, settings_from
+from palette_bary.pipeline.options.declarations import Inputs, MatchOptions, Settings
+from palette_bary.pipeline.plan.planning import Plan, plan_files
+from palette_bary.pipeline.render.palette_file import save_palette
+from palette_bary.pipeline.render.to_palette import render_to
+from palette_bary.pipeline.report.finish_job import finish_job
+from palette_bary.pipeline.report.results import Report
+from palette_bary.pipeline.report.totals import AgreementMeter, RunTotals
+from palette_bary.pipeline.workers.pool import Workers
 
 
 def match(inputs: Inputs, to: Inputs, **options: Unpack[MatchOptions]) -> Report:
@@ -30,17 +29,19 @@ def match(inputs: Inputs, to: Inputs, **options: Unpack[MatchOptions]) -> Report
     """
     settings = settings_from(options, MatchOptions)
     plan = plan_files("match", inputs, settings, to=to)
-    report = close("match", plan, run_match(plan, settings), settings, MatchOptions)
-    return replace(report, settings=report.settings | {"to": [str(path) for path in as_list(to)]})
+    totals, targets = run_match(plan, settings), [*map(str, as_list(to))]
+    return finish_job("match", plan, totals, settings, MatchOptions, to=targets)
 
 
-def run_match(plan: Plan, settings: Settings) -> Tally:
+def run_match(plan: Plan, settings: Settings) -> RunTotals:
     if not plan.has_work:
-        return Tally()
-    fits = len(plan.pending) + separate_fits(plan.references)
-    with Workers([*plan.images, *images_in(plan.references)], settings, fits) as workers:
-        target = find_target(plan.references, workers) if plan.references else Center(None)
-        save_palette(target.palette, plan)
-        tally = tally_of(recolor_to(target, plan, workers), Distance)
-    warnings = [*target.warnings, *advice(plan, tally, settings)]
-    return replace(tally, device=workers.device, palette=target.palette, warnings=warnings)
+        return RunTotals()
+    with Workers(plan.sources, settings, separate_fits(plan, is_average=False)) as workers:
+        shared = find_target(plan.references, workers)
+        save_palette(shared.palette, plan)
+        outcomes = workers.tracked(
+            "Recoloring", render_to(shared, plan, workers), plan.request_count
+        )
+        totals = RunTotals(workers.fit_settings().device, shared.palette, [*shared.warnings])
+        totals.add(outcomes, AgreementMeter(Distance))
+    return totals

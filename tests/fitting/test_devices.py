@@ -28,7 +28,7 @@ def card(monkeypatch):
         state.fits.append((solver.device, problem.count))
         return train(problem, solver, on_step)
 
-    monkeypatch.setattr("palette_bary.pipeline.workers.choose_device", choose)
+    monkeypatch.setattr("palette_bary.pipeline.workers.pool.choose_device", choose)
     monkeypatch.setattr(training, "resolve", lambda name: torch.device("cpu"))
     monkeypatch.setattr(training, "train", train_on_card)
     monkeypatch.setattr(regression, "resolve", lambda name: torch.device("cpu"))

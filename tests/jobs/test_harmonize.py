@@ -6,7 +6,7 @@ import skimage.data
 from PIL import Image
 
 from palette_bary import UsageError, harmonize, harmonize_arrays
-from palette_bary.pipeline import scenes
+from palette_bary.pipeline.fit import scenes
 from tests.helpers import cli, load, photo, rms, save, save_all, to_bytes
 
 SCENE = 0.08 + 0.72 * photo("astronaut", 1) / 255

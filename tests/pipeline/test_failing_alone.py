@@ -5,7 +5,7 @@ import tifffile
 from palette_bary import apply, average, deflicker, harmonize, match
 from palette_bary.color.lut import Lut
 from palette_bary.files.sources import FileSource
-from palette_bary.pipeline import recolor
+from palette_bary.pipeline.fit import to_palette
 from tests.clips import lut_file
 from tests.helpers import FAST, graded_set, photo, save, save_all
 
@@ -36,13 +36,13 @@ def test_an_unforeseen_error_in_recoloring_fails_only_that_file(monkeypatch):
 
 
 def test_an_unforeseen_error_in_a_batch_of_fits_fails_only_its_image(trio, monkeypatch):
-    fit = recolor.fit_to_targets
+    fit = to_palette.fit_to_targets
 
     def without_the_cat(pairs, settings):
         has_cat = any(palette.pixels == photo("chelsea")[..., 0].size for palette, _ in pairs)
         return 1 / 0 if has_cat else fit(pairs, settings)
 
-    monkeypatch.setattr(recolor, "fit_to_targets", without_the_cat)
+    monkeypatch.setattr(to_palette, "fit_to_targets", without_the_cat)
     files = match(trio, save(photo("rocket"), "to.png"), jobs=1, **FAST).files
     assert [file.status for file in files] == ["written", "failed", "written"]
     assert "unforeseen" in files[1].error

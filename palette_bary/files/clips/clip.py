@@ -47,6 +47,9 @@ class Clip(Protocol):
     def excerpt(self) -> Picture:
         """Some pixels each of frames from across its length, starting with the first."""
 
+    def first_frame(self, side: int) -> Picture:
+        """Reduced to at most this side."""
+
     def small_frames(self, side: int) -> Iterator[Picture]:
         """Every frame, reduced to at most this side."""
 

@@ -119,6 +119,10 @@ class Stack:
                 plane.make_no_data_transparent()
         return replace(planes[0], frames=[plane.frames[0] for plane in planes], original=original)
 
+    def first_frame(self, side: int) -> Picture:
+        size = self.frame_size()
+        return resized(next(self.planes()), scaled(size, side / max(size)), smoothly=True)
+
     def small_frames(self, side: int) -> Iterator[Picture]:
         with self._opened() as stack:
             stack.layout.require_time_alone()

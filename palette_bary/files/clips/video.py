@@ -75,6 +75,9 @@ class Video:
             frames = [as_rgb(planes, planes.read(frame, size)) for frame in chain([first], chosen)]
         return replace(picture, frames=frames)
 
+    def first_frame(self, side: int) -> Picture:
+        return next(self.small_frames(side))
+
     def small_frames(self, side: int) -> Iterator[Picture]:
         with opened(self.path, self.container) as (source, stream):
             frames = frames_of(source, stream)

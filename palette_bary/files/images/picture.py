@@ -1,6 +1,7 @@
 """An image file in memory: unrotated pixels in the file's own space, and its metadata."""
 
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,6 +104,12 @@ class Picture:
     @property
     def orientation(self) -> int:
         return exif.orientation(self.metadata.exif) if self.metadata.exif else 1
+
+    def copy(self) -> "Picture":
+        """One that can be recolored and written, while this one stays as it is."""
+        frames = [frame.copy() for frame in self.frames]
+        changeable = {name: copy(getattr(self, name)) for name in ("metadata", "palette", "notes")}
+        return replace(self, frames=frames, **changeable)
 
     def color(self, pixels: Pixels) -> Pixels:
         """The RGB of any array of this picture's pixels."""

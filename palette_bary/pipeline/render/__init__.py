@@ -1,0 +1,1 @@
+"""The render stage: applies corrections, writes the results, and measures the change."""
