@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from palette_bary.color.arrays import Colors, Pixels, blend, from_unit, strips, to_unit
-from palette_bary.color.memo import Memo
+from palette_bary.color.lut_cache import LutCache
 
 if TYPE_CHECKING:
     from palette_bary.color.processors import Processors
@@ -17,7 +17,7 @@ Range = tuple[tuple[float, ...], tuple[float, ...]]
 """The inputs, per channel, that a table's first and last entries stand for."""
 
 UNIT: Range = ((0.0, 0.0, 0.0), (1.0, 1.0, 1.0))
-MEMO_PIXELS = 4_000_000  # From here on, a frame repeats its colors enough to repay a memo.
+CACHED_PIXELS = 4_000_000  # From here on, a frame repeats its colors enough to repay a cache.
 
 
 @lru_cache(8)
@@ -60,8 +60,8 @@ class Lut:
         """Change contiguous RGB or RGBA pixels in place, each by its `amount` if one is given."""
         is_packed = pixels.dtype == np.uint8 and pixels.shape[2] == 4
         apply: Callable[[Pixels], None] = self.apply
-        if is_packed and pixels[..., 0].size >= MEMO_PIXELS:
-            apply = partial(self._memo.apply, work_out=self.apply)
+        if is_packed and pixels[..., 0].size >= CACHED_PIXELS:
+            apply = partial(self._cache.apply, work_out=self.apply)
         for rows in strips(pixels):
             strip = pixels[rows]
             if amount is None and self.share == 1:
@@ -83,8 +83,8 @@ class Lut:
         return Lut, (self.table, self.table_range, self.curves, self.curves_range, self.share)
 
     @cached_property
-    def _memo(self) -> Memo:
-        return Memo()
+    def _cache(self) -> LutCache:
+        return LutCache()
 
     @cached_property
     def _processors(self) -> "Processors":

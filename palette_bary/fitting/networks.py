@@ -125,7 +125,7 @@ def train_on_pairs(
     settings: FitSettings,
 ) -> list[Networks]:
     """For each of the clouds: some colors, where they should go, and how much each counts."""
-    from palette_bary.transport.regression import PairFit, regress
+    from palette_bary.transport.methods.default.regression import PairFit, regress
 
     def train(batch: Sequence[Pairs], device: str) -> list[PairFit]:
         return regress(batch, settings.solver(budget.refit, device))

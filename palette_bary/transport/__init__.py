@@ -1,4 +1,4 @@
 """Wasserstein-2 barycenters of point clouds. Knows nothing of color or files.
 
-`settings` and `ordering` need only NumPy. Every other module here imports torch.
+`settings`, `ordering` and `pairs` need only NumPy. Every other module here imports torch.
 """

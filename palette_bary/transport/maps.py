@@ -17,12 +17,12 @@ CPU_CHUNK, GPU_CHUNK = 1 << 13, 1 << 17  # A CPU wants to stay in cache.
 CHUNK_DIMENSIONS = 16  # Points with more come in shorter chunks.
 
 
-class Pair(Protocol):
+class NetworkPair(Protocol):
     """A method's networks for N clouds, on centered and scaled points (N, D, B)."""
 
     def forward(self, x: Tensor) -> Tensor: ...
     def backward(self, y: Tensor) -> Tensor: ...
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "Pair": ...
+    def only(self, clouds: list[int], device: torch.device | None = None) -> "NetworkPair": ...
 
 
 class ConvexFunctions(Protocol):
@@ -52,7 +52,7 @@ class GradientPair(NamedTuple):
 class CloudMaps:
     """From one cloud to the center and back, on (count, D) points in the data's units."""
 
-    pair: Pair
+    pair: NetworkPair
     mean: Tensor  # (D, 1)
     center_mean: Tensor
     unit: float

@@ -33,14 +33,14 @@ def is_finite(values: Tensor) -> bool:
     return bool(torch.stack(values.aminmax()).isfinite().all())
 
 
-class Kind(NamedTuple):
+class ArrayKind(NamedTuple):
     """A tensor's device and type of float. Without a device, it stands for NumPy's arrays."""
 
     device: torch.device | None = None
     dtype: torch.dtype = torch.float32
 
     @classmethod
-    def of(cls, values: object) -> "Kind":
+    def of(cls, values: object) -> "ArrayKind":
         if not isinstance(values, Tensor):
             return cls()
         return cls(values.device, values.dtype if values.is_floating_point() else torch.float32)

@@ -11,7 +11,7 @@ from torch import Tensor
 from palette_bary.errors import DivergenceError
 from palette_bary.transport.maps import CloudMaps
 from palette_bary.transport.ordering import thin
-from palette_bary.transport.points import Kind, Points
+from palette_bary.transport.points import ArrayKind, Points
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.verdict import CONVERGED, PROBE, CloudFit
 
@@ -68,7 +68,7 @@ class Barycenter:
 
         A tensor gives a tensor, on its own device and with its own type of float.
         """
-        return Kind.of(points).given(self._maps(index).sent(points))
+        return ArrayKind.of(points).given(self._maps(index).sent(points))
 
     @overload
     def from_barycenter(self, index: int, points: Tensor) -> Tensor: ...
@@ -76,7 +76,7 @@ class Barycenter:
     def from_barycenter(self, index: int, points: ArrayLike) -> NDArray[np.float32]: ...
     def from_barycenter(self, index: int, points: Points) -> NDArray[np.float32] | Tensor:
         """Send (count, D) points from the barycenter to the cloud `index`."""
-        return Kind.of(points).given(self._maps(index).sent(points, back=True))
+        return ArrayKind.of(points).given(self._maps(index).sent(points, back=True))
 
     def sample(self, count: int, seed: int = 0) -> Any:
         """(count, D) points of the barycenter: the clouds' push-forwards, mixed by weight.

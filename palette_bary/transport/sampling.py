@@ -11,7 +11,7 @@ from torch import Tensor
 
 from palette_bary.errors import UsageError
 from palette_bary.transport.ordering import thin
-from palette_bary.transport.points import Kind, Points, Sampler, checked_points
+from palette_bary.transport.points import ArrayKind, Points, Sampler, checked_points
 
 SMALLEST_POOL, LARGEST_POOL = 1 << 13, 1 << 18
 CELL = 32
@@ -46,14 +46,14 @@ def on_host(values: Points) -> NDArray[np.float32]:
     return checked_points(values).cpu().numpy()
 
 
-class Source(Protocol):
+class BatchSource(Protocol):
     def draw(self, step: int) -> Batch:
         """The training batch for a step."""
 
     def even(self, count: int) -> Tensor:
         """(N, D, count) points of equal mass."""
 
-    def only(self, clouds: list[int]) -> "Source":
+    def only(self, clouds: list[int]) -> "BatchSource":
         """The same batches, of some of the clouds."""
 
 
@@ -90,7 +90,7 @@ class FixedClouds:
         places = (torch.arange(count, device=self.pools.device) + 0.5) / count
         return self.pools[..., (places * self.pools.shape[2]).long()]
 
-    def only(self, clouds: list[int]) -> Source:
+    def only(self, clouds: list[int]) -> BatchSource:
         part = copy(self)
         part.pools = self.pools[clouds]
         part.points, part.masses = self.points[:, clouds], self.masses[:, clouds]
@@ -109,7 +109,7 @@ class FreshSamples:
     def even(self, count: int) -> Tensor:
         return self.sample(count)
 
-    def only(self, clouds: list[int]) -> Source:
+    def only(self, clouds: list[int]) -> BatchSource:
         return FreshSamples(lambda count: self.sample(count)[clouds], self.batch)
 
 
@@ -124,7 +124,7 @@ class Distributions:
             given = item(LARGEST_POOL, rng) if callable(item) else item
             cloud = on_host(given)
             self.inputs.append(item if callable(item) else cloud)
-            kinds.append(Kind.of(given))
+            kinds.append(ArrayKind.of(given))
             points = torch.from_numpy(cloud).T.double().contiguous()
             means.append(points.mean(1, keepdim=True))
             points -= means[-1]
@@ -134,7 +134,7 @@ class Distributions:
         self.means, self.covariances = torch.stack(means), torch.stack(covariances)
         self.kind = kinds[0]
 
-    def source(self, unit: float, batch: int, device: torch.device) -> Source:
+    def source(self, unit: float, batch: int, device: torch.device) -> BatchSource:
         """Batches of the centered points, in multiples of `unit`."""
         means = self.means.float()
 

@@ -6,16 +6,16 @@ from itertools import pairwise, starmap
 from typing import Protocol
 
 from palette_bary.errors import DivergenceError
-from palette_bary.transport.default_method import DefaultTrainer
 from palette_bary.transport.devices import one_thread, plain_modes, resolve, threads_for
-from palette_bary.transport.maps import Pair
-from palette_bary.transport.paper_method import PaperTrainer
-from palette_bary.transport.points import Kind, Points, Sampler
+from palette_bary.transport.maps import NetworkPair
+from palette_bary.transport.methods.default.trainer import DefaultTrainer
+from palette_bary.transport.methods.paper.trainer import PaperTrainer
+from palette_bary.transport.methods.ridge.trainer import RidgeTrainer
+from palette_bary.transport.methods.sharp import SharpTrainer
+from palette_bary.transport.points import ArrayKind, Points, Sampler
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.result import Barycenter
-from palette_bary.transport.ridge_method import RidgeTrainer
 from palette_bary.transport.settings import PaperMethod, SharpMethod, Solver
-from palette_bary.transport.sharp_method import SharpTrainer
 from palette_bary.transport.verdict import CloudFit, judge
 
 OnStep = Callable[[float], None]
@@ -36,7 +36,7 @@ class Trainer(Protocol):
     problem: Problem
 
     @property
-    def pair(self) -> Pair: ...
+    def pair(self) -> NetworkPair: ...
     def step(self, step: int, progress: float, pace: float) -> None: ...
     def only(self, clouds: list[int]) -> "Trainer": ...
 
@@ -83,7 +83,7 @@ def solve(
     solver: Solver,
     on_step: OnStep | None,
 ) -> Barycenter:
-    name, own = solver.device, Kind.of(next(iter(clouds), None)).device
+    name, own = solver.device, ArrayKind.of(next(iter(clouds), None)).device
     if name == "auto" and own and own.type == "cuda":
         name = str(own)
     with one_thread():

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from palette_bary.transport.maps import CloudMaps, Pair
+from palette_bary.transport.maps import CloudMaps, NetworkPair
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import evenly_weighted
 
@@ -67,7 +67,7 @@ def mismatches(problem: Problem, points: Tensor) -> list[float]:
     return mean_squares(problem, own - center)
 
 
-def judge(problem: Problem, pair: Pair, steps: int) -> tuple[list[CloudFit], float]:
+def judge(problem: Problem, pair: NetworkPair, steps: int) -> tuple[list[CloudFit], float]:
     """Each cloud's verdict, and the congruence error that they share."""
     x = probe_of(problem)
     y = pair.forward(x)

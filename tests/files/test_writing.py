@@ -14,7 +14,7 @@ import tifffile
 from palette_bary import (
     average,
 )
-from palette_bary.files import receipts, writing
+from palette_bary.files import resume_log, writing
 from tests.clips import lut_file
 from tests.helpers import COMMAND, FAST, ROOT, contents, photo, posix, save
 
@@ -88,10 +88,10 @@ def test_workers_take_turns_at_the_log_where_appending_is_not_atomic(tmp_path, m
             time.sleep(0.005)  # For the others to find the same end.
         return file
 
-    log = tmp_path / receipts.LOG_NAME
+    log = tmp_path / resume_log.LOG_NAME
     log.write_bytes(b"")
-    monkeypatch.setattr(receipts, "APPENDS_ARE_ATOMIC", False)
+    monkeypatch.setattr(resume_log, "APPENDS_ARE_ATOMIC", False)
     monkeypatch.setattr(Path, "open", open_as_on_windows)
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda name: receipts.Receipt(log, name, {}).record(log), "abcdefgh"))
-    assert sorted(name for name, _ in receipts.recorded(log)) == list("abcdefgh")
+        list(pool.map(lambda name: resume_log.Receipt(log, name, {}).record(log), "abcdefgh"))
+    assert sorted(name for name, _ in resume_log.recorded(log)) == list("abcdefgh")

@@ -8,7 +8,8 @@ import torch
 
 from palette_bary import PaletteBaryError, average, match
 from palette_bary.fitting.devices import Device, choose_device
-from palette_bary.transport import devices, regression, training
+from palette_bary.transport import devices, training
+from palette_bary.transport.methods.default import regression
 from tests.helpers import photo, save
 
 

@@ -6,7 +6,7 @@ import torch
 from palette_bary import match, match_arrays
 from palette_bary.fitting.to_target import fit_to_targets
 from palette_bary.transport import training
-from palette_bary.transport.default_method import DefaultTrainer
+from palette_bary.transport.methods.default.trainer import DefaultTrainer
 from tests.helpers import FAST, FAST_EXACT, fit_settings, palette_of, photo, rms, save
 
 

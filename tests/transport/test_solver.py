@@ -16,9 +16,9 @@ from palette_bary import (
     barycenter,
     transport_to,
 )
-from palette_bary.transport import settling
-from palette_bary.transport.default_method import DefaultTrainer
-from palette_bary.transport.ridge_method import RidgeTrainer
+from palette_bary.transport.methods import inversion_loop
+from palette_bary.transport.methods.default.trainer import DefaultTrainer
+from palette_bary.transport.methods.ridge.trainer import RidgeTrainer
 
 DEVICES = [
     "cpu",
@@ -254,7 +254,7 @@ def test_points_that_do_not_settle_are_an_error(dimension, monkeypatch):
     far = 1000 * blob[:500]
     back = result.from_barycenter(0, result.to_barycenter(0, far))
     np.testing.assert_allclose(back, far, atol=10)
-    monkeypatch.setattr(settling, "MOST_STEPS", 2)
+    monkeypatch.setattr(inversion_loop, "MOST_STEPS", 2)
     with pytest.raises(DivergenceError, match="no place was found"):
         result.to_barycenter(0, far)
 

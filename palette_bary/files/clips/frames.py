@@ -7,7 +7,7 @@ import numpy as np
 from av import VideoFrame
 
 from palette_bary.color.arrays import Pixels, strips
-from palette_bary.color.memo import Memo
+from palette_bary.color.lut_cache import LutCache
 from palette_bary.files.clips.layouts import Layout
 from palette_bary.files.clips.overshoot import Overshoot
 from palette_bary.files.clips.planes import Planes
@@ -29,17 +29,19 @@ class Painter:
     ) -> None:
         self.planes, self.layout, self.blank, self.amount = planes, layout, blank, amount
         self._last: Recoloring | None = None
-        self._memo: Memo | None = None
+        self._cache: LutCache | None = None
 
-    def memo_for(self, how: Recoloring | None) -> Memo | None:
+    def cache_for(self, how: Recoloring | None) -> LutCache | None:
         """Call it for each frame in order. A change that goes on is worth remembering."""
         if how is not self._last:
-            self._last, self._memo = how, None
-        elif not self._memo and self.planes.dtype == np.uint8:
-            self._memo = Memo()
-        return self._memo
+            self._last, self._cache = how, None
+        elif not self._cache and self.planes.dtype == np.uint8:
+            self._cache = LutCache()
+        return self._cache
 
-    def painted(self, frame: VideoFrame, how: Recoloring | None, memo: Memo | None) -> VideoFrame:
+    def painted(
+        self, frame: VideoFrame, how: Recoloring | None, cache: LutCache | None
+    ) -> VideoFrame:
         if not how:
             return self.planes.stored.convert(frame, self.layout)
         codes = self.planes.read(frame)
@@ -47,8 +49,8 @@ class Painter:
             self._paint(codes, how)
         else:  # Each pixel's color is all that matters, so strips will do, which stay in cache.
             for rows in strips(codes):
-                if memo:
-                    memo.apply(codes[rows], partial(self._paint, how=how))
+                if cache:
+                    cache.apply(codes[rows], partial(self._paint, how=how))
                 else:
                     self._paint(codes[rows], how)
         return self.planes.written(codes, frame, self.layout)

@@ -141,7 +141,7 @@ class Copy:
         def tasks() -> Iterator[tuple[Any, ...]]:
             for frame in self._frames(packets):
                 change = next(changes, None)
-                yield frame, change, painter.memo_for(change)
+                yield frame, change, painter.cache_for(change)
 
         for number, frame in enumerate(self.how.run(painter.painted, tasks())):
             self.intent.note(frame)

@@ -1,17 +1,13 @@
 """The default input-convex network, with every derivative that training needs written out."""
 
-import math
 from copy import copy
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from palette_bary.transport.methods.tensors import LN2, LOWEST_EXPONENT, with_ones
 from palette_bary.transport.sampling import Batch
-
-LN2 = math.log(2)
-# Softmax terms are held above 2**-40: denormal floats make matrix products crawl.
-LOWEST_EXPONENT = -40.0
 
 
 class Expansion(NamedTuple):
@@ -33,10 +29,6 @@ class Units(NamedTuple):
     def pooled(self) -> Tensor:
         """(N, G, B): each group's log-sum-exp."""
         return self.total.log().add_(self.top, alpha=LN2)[:, :, 0]
-
-
-def with_ones(points: Tensor) -> Tensor:
-    return torch.cat([points, torch.ones_like(points[:, :1])], 1)
 
 
 def whitener(hessian: Tensor) -> Tensor:

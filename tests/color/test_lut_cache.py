@@ -11,9 +11,9 @@ def test_remembered_colors_equal_worked_out_ones(monkeypatch):
     pixels[0, :3] = [[0, 0, 0, 0], [0, 0, 0, 255], [255, 255, 255, 7]]
     expected = pixels.copy()
     table.recolor(expected)
-    monkeypatch.setattr(lut, "MEMO_PIXELS", 1)
+    monkeypatch.setattr(lut, "CACHED_PIXELS", 1)
     for _ in ("new", "known"):
         result = pixels.copy()
         table.recolor(result)
         assert (result == expected).all()
-    assert table._memo.results.any()
+    assert table._cache.results.any()

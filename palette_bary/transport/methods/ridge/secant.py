@@ -8,13 +8,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from palette_bary.transport.ridges import RidgePotentials
-from palette_bary.transport.settling import settle, yardstick
+from palette_bary.transport.methods.inversion_loop import settle, yardstick
+from palette_bary.transport.methods.ridge.network import RidgePotentials
 
 OVERSHOOT = 0.8  # A step fails if it ends going uphill this steeply, for its slope at the start.
 
 
-class Search(NamedTuple):
+class SecantSearch(NamedTuple):
     """The best w so far, its x - grad f(w), the quadratic's step for that, and the step to try."""
 
     best: Tensor
@@ -31,13 +31,13 @@ def dot(first: Tensor, second: Tensor) -> Tensor:
     return (first * second).sum(1, keepdim=True)
 
 
-def search_from(phi: RidgePotentials, x: Tensor, w: Tensor) -> Search:
+def search_from(phi: RidgePotentials, x: Tensor, w: Tensor) -> SecantSearch:
     residual = x - phi.gradient(w)
     plain_step = phi.inverse @ residual
-    return Search(w, residual, plain_step, plain_step)
+    return SecantSearch(w, residual, plain_step, plain_step)
 
 
-def advance(phi: RidgePotentials, x: Tensor, last: Search) -> Search:
+def advance(phi: RidgePotentials, x: Tensor, last: SecantSearch) -> SecantSearch:
     """Try the step. If it overshoots, go back and end it where its slope should be 0."""
     new = search_from(phi, x, last.best + last.step)
     fall_before, fall_after = dot(last.residual, last.step), dot(new.residual, last.step)
@@ -51,7 +51,7 @@ def advance(phi: RidgePotentials, x: Tensor, last: Search) -> Search:
     failed = fall_after < -OVERSHOOT * fall_before
     again = last._replace(step=last.step * fall_before / curvature)
     onward = new._replace(step=step)
-    return Search(*(torch.where(failed, *both) for both in zip(again, onward, strict=True)))
+    return SecantSearch(*(torch.where(failed, *both) for both in zip(again, onward, strict=True)))
 
 
 def solve(

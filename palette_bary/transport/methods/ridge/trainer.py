@@ -1,4 +1,4 @@
-"""The default method above 8 dimensions: one ridge network for each cloud, and its inverse."""
+"""Trains one ridge network for each cloud. The way to the center is its inverse."""
 
 from copy import copy
 from typing import NamedTuple
@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from palette_bary.transport import gaussian, ridge_optimizer, secant
+from palette_bary.transport import gaussian
+from palette_bary.transport.methods.ridge import optimizer, secant
+from palette_bary.transport.methods.ridge.network import RidgePotentials
 from palette_bary.transport.problem import Problem
-from palette_bary.transport.ridges import RidgePotentials
 from palette_bary.transport.sampling import Batch
 from palette_bary.transport.settings import DefaultMethod
 
@@ -74,4 +75,4 @@ class RidgeTrainer:
         center = Batch(whitener @ center.points, center.masses)
         # A long, slow end averages out the noise of so many parameters.
         rate = CAUTION * self.method.rate * pace**1.5
-        ridge_optimizer.descend(phi, center, Batch(pushed, inputs.masses), rate, step)
+        optimizer.descend(phi, center, Batch(pushed, inputs.masses), rate, step)

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from palette_bary.transport.profiles import Profiles
-from palette_bary.transport.ridges import RidgePotentials
+from palette_bary.transport.methods.ridge.network import RidgePotentials
+from palette_bary.transport.methods.ridge.profiles import Profiles
 from palette_bary.transport.sampling import Batch
 
 LONGEST_TURN = 0.3  # Radians. A faint ridge always turns this far, which is how it searches.

@@ -1,4 +1,4 @@
-"""The default method up to 8 dimensions: paired one-layer ICNNs, as in docs/method.md."""
+"""Trains a pair of one-layer ICNNs for each cloud, as in docs/method.md."""
 
 from copy import copy
 from typing import NamedTuple
@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from palette_bary.transport import conjugate, gaussian
-from palette_bary.transport.icnn import Potentials
-from palette_bary.transport.optimizer import DampedGaussNewton, Probe
+from palette_bary.transport import gaussian
+from palette_bary.transport.methods.default import conjugate
+from palette_bary.transport.methods.default.network import Potentials
+from palette_bary.transport.methods.default.optimizer import DampedGaussNewton, Probe
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import Batch
 from palette_bary.transport.settings import DefaultMethod

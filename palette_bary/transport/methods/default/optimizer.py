@@ -1,12 +1,12 @@
 """Gauss-Newton steps, damped by Adam's estimate of each parameter's gradient size."""
 
-from copy import copy
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from palette_bary.transport.icnn import Potentials
+from palette_bary.transport.methods.default.network import Potentials
+from palette_bary.transport.methods.tensors import with_only
 
 MOMENTUM = 0.5
 SQUARES_MEMORY = 0.72
@@ -50,11 +50,8 @@ class DampedGaussNewton:
 
     def only(self, clouds: list[int]) -> "DampedGaussNewton":
         """An optimizer that goes on with copies of some of the networks."""
-        part = copy(self)
+        part = with_only(self, clouds)
         part.potentials = self.potentials.only(clouds)
-        for name, state in vars(self).items():
-            if isinstance(state, Tensor):
-                setattr(part, name, state[clouds])
         return part
 
     def step(self, gradient: Tensor, rate: float, curvature: Tensor | None, probe: Probe) -> None:

@@ -1,12 +1,12 @@
 """Learned activations: functions of one number, whose second derivatives are linear splines."""
 
-from copy import copy
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import pad
+
+from palette_bary.transport.methods.tensors import with_only
 
 CELLS = 64
 DAMPING = 0.003
@@ -47,13 +47,7 @@ class Profiles:
         self.meet(self.mass[..., 1:] + 1 / CELLS, share=1)
 
     def only(self, clouds: list[int], device: torch.device | None = None) -> "Profiles":
-        part = copy(self)
-        for name, state in vars(self).items():
-            if isinstance(state, Tensor):
-                setattr(
-                    part, name, (state if state is self.functions else state[clouds]).to(device)
-                )
-        return part
+        return with_only(self, clouds, device, shared="functions")
 
     def meet(self, histogram: Tensor, share: float) -> None:
         """Blend a batch into the running mass. Fit each ramp's trends, and relate what is left."""

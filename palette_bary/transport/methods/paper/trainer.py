@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from palette_bary.transport.dense_icnn import DensePotentials
 from palette_bary.transport.maps import GradientPair
+from palette_bary.transport.methods.paper.network import DensePotentials
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import Batch, evenly_weighted
 from palette_bary.transport.settings import PaperMethod

@@ -1,6 +1,5 @@
 """The default input-convex network above 8 dimensions."""
 
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from palette_bary.transport.profiles import Profiles
+from palette_bary.transport.methods.ridge.profiles import Profiles
+from palette_bary.transport.methods.tensors import with_only
 
 # Both lie closest where the mass is: a ridge's input is near 0, and the shell's near 1.
 RIDGE_NODES = 4 * np.sinh(np.linspace(-1.8, 1.8, 15)) / np.sinh(1.8)
@@ -55,10 +55,7 @@ class RidgePotentials:
 
     def only(self, clouds: list[int], device: torch.device | None = None) -> "RidgePotentials":
         """A copy of some of the functions, on any device."""
-        part = copy(self)
-        for name, state in vars(self).items():
-            if isinstance(state, Tensor):
-                setattr(part, name, state[clouds].to(device))
+        part = with_only(self, clouds, device)
         part.ridges, part.shell = self.ridges.only(clouds, device), self.shell.only(clouds, device)
         return part
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from palette_bary.transport.icnn import Expansion, Potentials, whitener
-from palette_bary.transport.settling import settle, yardstick
+from palette_bary.transport.methods.default.network import Expansion, Potentials, whitener
+from palette_bary.transport.methods.inversion_loop import settle, yardstick
 
 BACKTRACK = 0.4
 PRECISION = 2e-2  # The size of the last step. Newton's error after it is far smaller.
@@ -14,7 +14,7 @@ ROUNDING = 1e-6  # A score that is higher by this share still counts as no worse
 USUAL_STEPS = 8  # A point that needs more has far to go, or is hopping across a sharp valley.
 
 
-class Search(NamedTuple):
+class NewtonSearch(NamedTuple):
     """The best y so far for minimizing f(y) - <x, y>, its score, and the step to try from it."""
 
     best: Tensor
@@ -39,18 +39,18 @@ def advance(
     potentials: Potentials,
     x: Tensor,
     y: Tensor,
-    last: Search | None,
+    last: NewtonSearch | None,
     reach: Tensor | None = None,
     slack: float = ROUNDING,
-) -> Search:
+) -> NewtonSearch:
     """Try y. Where it is no better than the last point, go back and shorten the step."""
     units = potentials.units_at(y)
     value, step = potentials.value(units), newton_step(potentials.expansion(units), x, reach)
     score = (value - (x * y).sum(1))[:, None]
     if last is None:
-        return Search(y, score, step)
+        return NewtonSearch(y, score, step)
     worse = score >= last.score + slack * (1 + value.abs()[:, None])
-    return Search(
+    return NewtonSearch(
         torch.where(worse, last.best, y),
         torch.minimum(score, last.score),
         torch.where(worse, last.step * BACKTRACK, step),
@@ -75,7 +75,7 @@ def improve(potentials: Potentials, x: Tensor, y: Tensor, steps: int) -> tuple[T
 def solve(potentials: Potentials, x: Tensor, y: Tensor) -> Tensor:
     """From the guess y. A point that doesn't settle is NaN."""
 
-    def onward(x: Tensor, last: Search, steps: int) -> Search:
+    def onward(x: Tensor, last: NewtonSearch, steps: int) -> NewtonSearch:
         y = last.best + last.step
         if steps < USUAL_STEPS:
             return advance(potentials, x, y, last, yardstick(y))

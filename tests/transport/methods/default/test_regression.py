@@ -1,8 +1,8 @@
 import numpy as np
 
 from palette_bary import DefaultMethod, Solver
+from palette_bary.transport.methods.default.regression import regress
 from palette_bary.transport.pairs import Pairs
-from palette_bary.transport.regression import regress
 
 SOLVER = Solver(DefaultMethod(max_slope=3, groups=8), steps=50, device="cpu")
 POINTS, OTHERS = np.random.default_rng(0).uniform(0, 1, (2, 512, 3)).astype(np.float32)

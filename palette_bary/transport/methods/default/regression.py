@@ -12,12 +12,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from palette_bary.transport import conjugate, gaussian
-from palette_bary.transport.default_method import Start, initial_potentials
+from palette_bary.transport import gaussian
 from palette_bary.transport.devices import one_thread, plain_modes, resolve
-from palette_bary.transport.icnn import Potentials
 from palette_bary.transport.maps import CloudMaps
-from palette_bary.transport.optimizer import DampedGaussNewton, Probe
+from palette_bary.transport.methods.default import conjugate
+from palette_bary.transport.methods.default.network import Potentials
+from palette_bary.transport.methods.default.optimizer import DampedGaussNewton, Probe
+from palette_bary.transport.methods.default.trainer import Start, initial_potentials
 from palette_bary.transport.pairs import Pairs
 from palette_bary.transport.sampling import Batch
 from palette_bary.transport.settings import DefaultMethod, Solver

@@ -9,7 +9,7 @@ from palette_bary.color.arrays import Pixels
 COLOR_BITS, ALPHA_BITS = 0x00FFFFFF, 0xFF000000
 
 
-class Memo:
+class LutCache:
     """Threads may share one: two that meet the same new color both store the same result."""
 
     def __init__(self) -> None:

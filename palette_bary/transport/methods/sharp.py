@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from palette_bary.transport import gaussian
-from palette_bary.transport.icnn import LN2, LOWEST_EXPONENT, with_ones
 from palette_bary.transport.maps import GradientPair
+from palette_bary.transport.methods.tensors import LN2, LOWEST_EXPONENT, with_ones
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import evenly_weighted
 from palette_bary.transport.settings import SharpMethod
