@@ -14,6 +14,10 @@ Pixels = NDArray[Any]
 
 ColorMap = Callable[[Colors], Colors]
 
+Range = tuple[tuple[float, ...], tuple[float, ...]]
+"""The inputs, per channel, that a table's first and last entries stand for."""
+
+UNIT: Range = ((0.0, 0.0, 0.0), (1.0, 1.0, 1.0))
 LEVELS = 255  # Distances are reported in 8-bit levels.
 
 

@@ -3,20 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from palette_bary.color.arrays import Colors, Pixels, blend, from_unit, strips, to_unit
+from palette_bary.color.arrays import UNIT, Colors, Pixels, Range, blend, from_unit, strips, to_unit
 from palette_bary.color.lut_cache import LutCache
 
-if TYPE_CHECKING:
-    from palette_bary.color.processors import Processors
-
-Range = tuple[tuple[float, ...], tuple[float, ...]]
-"""The inputs, per channel, that a table's first and last entries stand for."""
-
-UNIT: Range = ((0.0, 0.0, 0.0), (1.0, 1.0, 1.0))
 CACHED_PIXELS = 4_000_000  # From here on, a frame repeats its colors enough to repay a cache.
 
 
@@ -53,7 +46,7 @@ class Lut:
 
     def apply(self, values: Pixels) -> None:
         """All of the change, in place, to contiguous RGB or RGBA values."""
-        processor = self._processors.for_type(values.dtype.char)
+        processor = self._processor_for(values.dtype.char)
         (processor.applyRGBA if values.shape[-1] == 4 else processor.applyRGB)(values)
 
     def recolor(self, pixels: Pixels, amount: Pixels | None = None) -> None:
@@ -87,7 +80,7 @@ class Lut:
         return LutCache()
 
     @cached_property
-    def _processors(self) -> "Processors":
-        from palette_bary.color.processors import Processors  # `inspect` has no need of it.
+    def _processor_for(self) -> Callable[[str], Any]:
+        from palette_bary.color.processors import processors_of  # `inspect` has no need of it.
 
-        return Processors(self)
+        return processors_of(self.curves, self.curves_range, self.table, self.table_range)

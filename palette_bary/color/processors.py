@@ -1,38 +1,39 @@
 """A LUT as OpenColorIO runs it."""
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 import PyOpenColorIO as ocio
 
-from palette_bary.color.lut import UNIT, Lut, Range
+from palette_bary.color.arrays import UNIT, Colors, Range
 
 BIT_DEPTHS = {"B": ocio.BIT_DEPTH_UINT8, "H": ocio.BIT_DEPTH_UINT16, "f": ocio.BIT_DEPTH_F32}
 CONFIG = ocio.Config.CreateRaw()
 CONFIG.setProcessorCacheFlags(ocio.PROCESSOR_CACHE_OFF)  # It would hash and keep every table.
 
 
-class Processors:
-    def __init__(self, lut: Lut) -> None:
-        steps = []
-        if lut.curves is not None:
-            curves = ocio.Lut1DTransform(length=len(lut.curves))
-            curves.setData(np.ascontiguousarray(lut.curves, np.float32).ravel())
-            steps += [*rescaling(lut.curves_range), curves]
-        if lut.table is not None:
-            table = ocio.Lut3DTransform(
-                gridSize=len(lut.table), interpolation=ocio.INTERP_TETRAHEDRAL
-            )
-            table.setData(np.ascontiguousarray(lut.table, np.float32).ravel())
-            steps += [*rescaling(lut.table_range), table]
-        self.chain = CONFIG.getProcessor(ocio.GroupTransform(steps))
-        self.by_type: dict[str, ocio.CPUProcessor] = {}
+def processors_of(
+    curves: Colors | None, curves_range: Range, table: Colors | None, table_range: Range
+) -> Callable[[str], ocio.CPUProcessor]:
+    """From NumPy's letter for a type to the processor for such values."""
+    steps = []
+    if curves is not None:
+        shaper = ocio.Lut1DTransform(length=len(curves))
+        shaper.setData(np.ascontiguousarray(curves, np.float32).ravel())
+        steps += [*rescaling(curves_range), shaper]
+    if table is not None:
+        cube = ocio.Lut3DTransform(gridSize=len(table), interpolation=ocio.INTERP_TETRAHEDRAL)
+        cube.setData(np.ascontiguousarray(table, np.float32).ravel())
+        steps += [*rescaling(table_range), cube]
+    chain = CONFIG.getProcessor(ocio.GroupTransform(steps))
 
-    def for_type(self, type_code: str) -> ocio.CPUProcessor:
-        if type_code not in self.by_type:
-            depth = BIT_DEPTHS[type_code]
-            self.by_type[type_code] = self.chain.getOptimizedCPUProcessor(
-                depth, depth, ocio.OPTIMIZATION_LOSSLESS
-            )
-        return self.by_type[type_code]
+    @cache
+    def processor_for(type_code: str) -> ocio.CPUProcessor:
+        depth = BIT_DEPTHS[type_code]
+        return chain.getOptimizedCPUProcessor(depth, depth, ocio.OPTIMIZATION_LOSSLESS)
+
+    return processor_for
 
 
 def rescaling(span: Range) -> list[ocio.Transform]:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from palette_bary.files.images.formats import HEAD_SIZE, identify
-from palette_bary.files.images.reading import as_file_error
+from palette_bary.files.images.reading import DAMAGED, as_file_error
 from palette_bary.files.metadata.tiff_tags import Tag
 
 
@@ -26,7 +26,7 @@ UNDECLARED = Depth(is_loaded_in_full=False)
 
 def depth_of_image(path: Path) -> Depth:
     """Only a 16-bit PNG or TIFF without a profile can leave it open."""
-    with as_file_error("the file is damaged or truncated"), path.open("rb") as file:
+    with as_file_error(DAMAGED), path.open("rb") as file:
         name = identify(file.read(HEAD_SIZE), path.suffix).name
         file.seek(0)
         if name == "png":

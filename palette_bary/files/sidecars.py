@@ -8,7 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 from palette_bary.errors import FileError
-from palette_bary.files.images.reading import AUXILIARY, EXTERNAL_MASK, read_sidecar
+from palette_bary.files.images.reading import (
+    AUXILIARY,
+    DAMAGED_MASK,
+    EXTERNAL_MASK,
+    as_file_error,
+    read_sidecar,
+)
 from palette_bary.files.metadata import gdal
 from palette_bary.files.writing import Output
 
@@ -89,7 +95,8 @@ def new_content(sidecar: Sidecar, is_converted: bool, strip: bool) -> bytes:
     if sidecar.kind == ".msk" and strip:
         from palette_bary.files.images.tiff import external_mask  # tifffile is slow to load.
 
-        return external_mask.bare(data)
+        with as_file_error(DAMAGED_MASK):
+            return external_mask.bare(data)
     return data
 
 

@@ -7,7 +7,7 @@ from palette_bary.errors import FileError
 from palette_bary.files.clips import containers
 from palette_bary.files.clips.clip import Clip
 from palette_bary.files.images.formats import HEAD_SIZE, REFUSED_SUFFIXES, identify
-from palette_bary.files.images.reading import as_file_error
+from palette_bary.files.images.reading import DAMAGED, as_file_error
 
 NEEDS_EXTRA = 'video needs the extra [video]: run `pipx inject palette-bary "av>=19.2,<20"`'
 
@@ -18,7 +18,7 @@ def clip_at(path: Path, in_own_values: bool) -> Clip | None:
     Raises:
         FileError: If the file can't be read, or is a video and PyAV is missing.
     """
-    with as_file_error("the file is damaged or truncated"), path.open("rb") as file:
+    with as_file_error(DAMAGED), path.open("rb") as file:
         head = file.read(containers.HEAD_SIZE)
     with suppress(FileError):
         if identify(head[:HEAD_SIZE], path.suffix).name != "tiff":

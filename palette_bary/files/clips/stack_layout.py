@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import tifffile
 
 from palette_bary.errors import FileError
+from palette_bary.files.images.formats import MOST_PIXELS
 from palette_bary.files.images.picture import check_frame_count
-from palette_bary.files.images.reading import MOST_PIXELS
 from palette_bary.files.images.tiff import pages
 
 TRUNCATED = "the stack is truncated"

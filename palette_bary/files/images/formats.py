@@ -87,6 +87,7 @@ REFUSED = (
     ("Targa", ".tga", rb"(?!)"),
 )
 HEAD_SIZE = 64
+MOST_PIXELS = 300_000_000
 GDAL_COMPANIONS = (".msk", ".ovr")  # TIFFs that hold another image's mask, or its reduced copies.
 READABLE_SUFFIXES = {suffix for entry in FORMATS.values() for suffix in entry.suffixes.split()}
 REFUSED_SUFFIXES = {suffix for _, suffixes, _ in REFUSED for suffix in suffixes.split()}

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from palette_bary.errors import NO_MEMORY, FileError
-from palette_bary.files.images.formats import HEAD_SIZE, Format, identify
+from palette_bary.files.images.formats import HEAD_SIZE, MOST_PIXELS, Format, identify
 from palette_bary.files.images.picture import Picture
 
-MOST_PIXELS = 300_000_000
+DAMAGED, DAMAGED_MASK = "the file is damaged or truncated", "its .msk file is damaged"
 AUXILIARY, EXTERNAL_MASK = ".aux.xml", ".msk"  # What GDAL adds to an image's name.
 
 
@@ -32,7 +32,7 @@ def as_file_error(what: str) -> Iterator[None]:
 
 def measure(path: Path) -> tuple[Format, int]:
     """The format and the pixel count, frames included, without decoding any pixels."""
-    with as_file_error("the file is damaged or truncated"), path.open("rb") as file:
+    with as_file_error(DAMAGED), path.open("rb") as file:
         kind = identify(file.read(HEAD_SIZE), path.suffix)
         file.seek(0)
         pixels = kind.codec.pixel_count(file)
@@ -47,7 +47,7 @@ def measure(path: Path) -> tuple[Format, int]:
 
 def read_picture(path: Path) -> Picture:
     kind, _ = measure(path)
-    with as_file_error("the file is damaged or truncated"):
+    with as_file_error(DAMAGED):
         data = path.read_bytes()
         if kind.name == "tiff" and (auxiliary := beside(path, AUXILIARY)):
             from palette_bary.files.images import tiff
@@ -58,7 +58,8 @@ def read_picture(path: Path) -> Picture:
     if mask := beside(path, EXTERNAL_MASK):
         from palette_bary.files.images.tiff.external_mask import no_data_in
 
-        picture.leave_out(no_data_in(mask, picture.frames[0].shape[:2]))
+        with as_file_error(DAMAGED_MASK):
+            picture.leave_out(no_data_in(mask, picture.frames[0].shape[:2]))
     picture.file_size = len(data) - len(picture.trailer)
     return picture
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palette_bary.color.arrays import Colors
-from palette_bary.color.lut import UNIT, Lut, Range
+from palette_bary.color.arrays import UNIT, Colors, Range
+from palette_bary.color.lut import Lut
 from palette_bary.errors import FileError
 
 LARGEST_SIZE = 129  # The most that OpenColorIO applies.

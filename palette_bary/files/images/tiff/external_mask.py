@@ -8,18 +8,17 @@ import tifffile
 from numpy.typing import NDArray
 
 from palette_bary.errors import FileError
-from palette_bary.files.images.reading import MOST_PIXELS, as_file_error
+from palette_bary.files.images.formats import MOST_PIXELS
 from palette_bary.files.images.tiff import pages
 from palette_bary.files.metadata.tiff_tags import Tag
 
-DAMAGED = "its .msk file is damaged"
 # Without these, GDAL doesn't take the file for a mask.
 FLAGS = re.compile(r'<Item name="INTERNAL_MASK_FLAGS_\d+">\d+</Item>')
 
 
 def no_data_in(data: bytes, size: tuple[int, ...]) -> NDArray[np.bool_]:
     """Where every band is masked."""
-    with as_file_error(DAMAGED), tifffile.TiffFile(io.BytesIO(data)) as tiff:
+    with tifffile.TiffFile(io.BytesIO(data)) as tiff:
         page = tiff.pages.first
         if pages.size_of(page) != size or pages.pixel_count(page) > MOST_PIXELS:
             raise FileError("its .msk file has another size than the image")
@@ -28,7 +27,7 @@ def no_data_in(data: bytes, size: tuple[int, ...]) -> NDArray[np.bool_]:
 
 def bare(data: bytes) -> bytes:
     """The same mask, with nothing else that the file may hold."""
-    with as_file_error(DAMAGED), tifffile.TiffFile(io.BytesIO(data)) as tiff:
+    with tifffile.TiffFile(io.BytesIO(data)) as tiff:
         page, result = tiff.pages.first, io.BytesIO()
         flags = "".join(FLAGS.findall(page.tags.valueof(Tag.GDAL_METADATA, "")))
         levels = pages.decode(page, data)
