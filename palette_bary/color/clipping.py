@@ -30,8 +30,8 @@ def known_weights(colors: Colors) -> NDArray[np.float32] | None:
     weights = None
     for end in clipped_ends(colors):
         if (share := float(end.mean())) > MOST_WEIGHT:
-            own = 1 - end * (1 - MOST_WEIGHT / share)
-            weights = own if weights is None else weights * own
+            factors = 1 - end * (1 - MOST_WEIGHT / share)
+            weights = factors if weights is None else weights * factors
     return weights
 
 

@@ -18,14 +18,14 @@ from palette_bary.files.images.reading import (
 from palette_bary.files.metadata import gdal
 from palette_bary.files.writing import Output
 
-Kind = Literal["world file", ".prj", ".aux.xml", ".msk"]
+SidecarKind = Literal["world file", ".prj", ".aux.xml", ".msk"]
 
 
 @dataclass(frozen=True)
 class Sidecar:
     """`name` is that of its copy, which lies beside the image's output."""
 
-    kind: Kind
+    kind: SidecarKind
     source: Path
     name: str
 
@@ -54,9 +54,9 @@ class SidecarFinder:
         return self._listings[folder]
 
 
-def possible_names(image: Path, output: Path) -> list[tuple[Kind, str, str]]:
+def possible_names(image: Path, output: Path) -> list[tuple[SidecarKind, str, str]]:
     """Each kind, its name beside the image, and its name beside the output."""
-    names: list[tuple[Kind, str, str]] = [
+    names: list[tuple[SidecarKind, str, str]] = [
         (".prj", f"{image.stem}.prj", f"{output.stem}.prj"),
         (".aux.xml", image.name + AUXILIARY, output.name + AUXILIARY),
         (".msk", image.name + EXTERNAL_MASK, output.name + EXTERNAL_MASK),
@@ -78,7 +78,7 @@ def carry_over(
     """Write the sidecars beside this output, and return any notes."""
     stripped: list[str] = []
     for sidecar in sidecars:
-        path, location = (own.with_name(sidecar.name) for own in (image.path, image.location))
+        path, location = (file.with_name(sidecar.name) for file in (image.path, image.location))
         output = replace(image, path=path, location=location, receipt=None)
         if strip and sidecar.kind != ".msk":
             stripped.append(sidecar.kind)

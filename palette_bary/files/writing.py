@@ -34,9 +34,9 @@ def access_to(paths: Iterable[Path]) -> Access:
     for path in paths:
         with suppress(OSError):  # It fails by name when it is read.
             status = path.stat()
-            own = Access(status.st_mode & EVERYONE | stat.S_IRUSR | stat.S_IWUSR, status.st_gid)
-            group = own.group if shared.group is None else shared.group
-            shared = Access(shared.mode & own.mode_for(group), group)
+            access = Access(status.st_mode & EVERYONE | stat.S_IRUSR | stat.S_IWUSR, status.st_gid)
+            group = access.group if shared.group is None else shared.group
+            shared = Access(shared.mode & access.mode_for(group), group)
     return shared
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from palette_bary.errors import PaletteBaryError, UsageError
 
-Problem = TypeVar("Problem")
+Fittable = TypeVar("Fittable")
 Answer = TypeVar("Answer")
 
 SMALLER_BATCHES = "the GPU ran out of memory, so the fit went on in smaller batches"
@@ -47,8 +47,8 @@ def choose_device(request: str, workers: int) -> Device:
 
 
 def within_memory(
-    fit: Callable[[Sequence[Problem], str], list[Answer]],
-    problems: Sequence[Problem],
+    fit: Callable[[Sequence[Fittable], str], list[Answer]],
+    problems: Sequence[Fittable],
     device: Device,
 ) -> tuple[list[Answer], tuple[str, ...]]:
     """Run `fit(problems, device name)` in as few batches as will go. Also returns what to say."""

@@ -14,7 +14,7 @@ from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.overlaps import grades, links
 from palette_bary.fitting.overlaps.grades import NO_GRADE, SHADING, TERMS, Grade, Matrix
 from palette_bary.fitting.overlaps.spots import Spots, explained, grade_onto, with_same_mean
-from palette_bary.fitting.overlaps.views import Sampler, View
+from palette_bary.fitting.overlaps.views import View, ViewSampler
 
 SAME_SHOT = 0.5  # Frames whose layouts match less than this are on two sides of a cut.
 LEAST_OVERLAP = 0.45
@@ -41,8 +41,8 @@ class Window(NamedTuple):
 
 
 @lru_cache(32)  # A frame is in the windows of all its neighbors.
-def sampler_of(view: View) -> Sampler:
-    return Sampler(view)
+def sampler_of(view: View) -> ViewSampler:
+    return ViewSampler(view)
 
 
 def register(number: int, before: View | None, view: View) -> Frame:
@@ -53,7 +53,7 @@ def register(number: int, before: View | None, view: View) -> Frame:
     if matches := links.matches_between(before, view):
         motions += [motion for motion in links.flat_motion(matches)[:1] if motion is not None]
     samplers = sampler_of(before), sampler_of(view)
-    scores = [links.layout_match(links.spots_under(own, *samplers)) for own in motions]
+    scores = [links.layout_match(links.spots_under(motion, *samplers)) for motion in motions]
     best = max(scores)
     return Frame(number, view, motions[scores.index(best)] if best > SAME_SHOT else None)
 

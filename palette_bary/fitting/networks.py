@@ -13,6 +13,7 @@ from palette_bary.fitting.devices import within_memory
 from palette_bary.fitting.settings import Budget, FitSettings
 from palette_bary.transport.ordering import thin
 from palette_bary.transport.pairs import Pairs
+from palette_bary.transport.settings import OnStep
 
 if TYPE_CHECKING:
     from palette_bary.transport.maps import CloudMaps
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Networks:
-    """From one cloud of colors to the center, and back.
+    """From one cloud of colors to its target, and back.
 
     Attributes:
         maps: None if the fit diverged.
@@ -80,7 +81,7 @@ def train_to_barycenter(
     weights: Sequence[float],
     budget: Budget,
     settings: FitSettings,
-    on_step: Callable[[float], None] | None = None,
+    on_step: OnStep | None = None,
 ) -> tuple[list[Networks], Colors]:
     """Each cloud's networks, and POINTS colors of the barycenter."""
     from palette_bary.transport.training import barycenter
@@ -93,8 +94,10 @@ def train_to_barycenter(
         return [(networks_of(result, clouds, gray), thin(result.sample(POINTS), POINTS))]
 
     # The clouds make one problem, which can't be split into batches.
-    [(networks, center)], notes = within_memory(train, [clouds], settings.device)
-    return [replace(own, notes=notes) for own in networks], center.repeat(3, 1) if gray else center
+    [(networks, colors)], notes = within_memory(train, [clouds], settings.device)
+    return [replace(fitted, notes=notes) for fitted in networks], colors.repeat(
+        3, 1
+    ) if gray else colors
 
 
 def train_to_target(
@@ -106,15 +109,17 @@ def train_to_target(
     gray = is_gray(target)
 
     def train(batch: Sequence[Colors], device: str) -> list[Networks]:
-        *points, goal = (training_points(cloud, budget, gray) for cloud in (*batch, target))
+        *points, target_points = (
+            training_points(cloud, budget, gray) for cloud in (*batch, target)
+        )
         try:
-            result = transport_to(points, goal, settings.solver(budget.solver, device))
+            result = transport_to(points, target_points, settings.solver(budget.solver, device))
         except DivergenceError:
             return [Networks(None)] * len(batch)
         return networks_of(result, batch, gray)
 
     networks, notes = within_memory(train, clouds, settings.device)
-    return [replace(own, notes=notes) for own in networks]
+    return [replace(fitted, notes=notes) for fitted in networks]
 
 
 def train_on_pairs(

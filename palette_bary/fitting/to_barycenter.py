@@ -1,13 +1,16 @@
 """Fits a few palettes onto their barycenter, all at once."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import compress
 
 from palette_bary.color.palette import Palette
 from palette_bary.errors import DivergenceError
+from palette_bary.fitting import exact
 from palette_bary.fitting.fit import Fit, fit_from
-from palette_bary.fitting.modes import mode_of
+from palette_bary.fitting.natural import fits as natural
 from palette_bary.fitting.settings import Budget, FitSettings
+from palette_bary.transport.settings import OnStep
 
 MOST_JOINT, JOINT_IN_A_LARGE_SET = 12, 8
 
@@ -22,7 +25,7 @@ def fit_jointly(
     weights: Sequence[float],
     budget: Budget,
     settings: FitSettings,
-    on_step: Callable[[float], None] | None = None,
+    on_step: OnStep | None = None,
 ) -> tuple[list[Fit], Palette]:
     """Each palette's fit, and the barycenter.
 
@@ -32,19 +35,19 @@ def fit_jointly(
     distinct = dict(sorted(dict(zip(digests, palettes, strict=True)).items()))
     if len(distinct) == 1:
         return [Fit(goal=palettes[0], converged=True)] * len(palettes), palettes[0]
-    totals = [
-        math.fsum(weight for weight, own in zip(weights, digests, strict=True) if own == digest)
-        for digest in distinct
-    ]
+    totals = []
+    for digest in distinct:
+        totals.append(math.fsum(compress(weights, [other == digest for other in digests])))
     images = list(distinct.values())
+    train = natural.to_barycenter if settings.natural else exact.to_barycenter
     try:
-        trained, center = mode_of(settings).to_barycenter(images, totals, budget, settings, on_step)
+        trained, barycenter = train(images, totals, budget, settings, on_step)
     except DivergenceError as error:
         at_fault = {list(distinct)[cloud] for cloud in error.clouds}
         numbers = [number for number, digest in enumerate(digests) if digest in at_fault]
         raise DivergenceError(clouds=numbers) from error
     fits = {
-        digest: fit_from(own, palette, center, budget.lut_size)
-        for own, (digest, palette) in zip(trained, distinct.items(), strict=True)
+        digest: fit_from(result, palette, barycenter, budget.lut_size)
+        for result, (digest, palette) in zip(trained, distinct.items(), strict=True)
     }
-    return [fits[digest] for digest in digests], center
+    return [fits[digest] for digest in digests], barycenter

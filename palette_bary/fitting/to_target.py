@@ -7,12 +7,12 @@ import numpy as np
 
 from palette_bary.color.clipping import piles_correspond
 from palette_bary.color.palette import Palette
+from palette_bary.fitting import exact
 from palette_bary.fitting.fit import Fit, Trained, fit_from
-from palette_bary.fitting.modes import mode_of
+from palette_bary.fitting.natural import fits as natural
 from palette_bary.fitting.settings import EFFORTS, Budget, FitSettings
 
 PaletteAndTarget = tuple[Palette, Palette]
-"""A palette and its target."""
 
 
 def fit_to_targets(pairs: Sequence[PaletteAndTarget], settings: FitSettings) -> list[Fit]:
@@ -29,7 +29,7 @@ def fit_to_targets(pairs: Sequence[PaletteAndTarget], settings: FitSettings) -> 
 def in_full_if_alike(palette: Palette, target: Palette) -> PaletteAndTarget:
     in_full = palette.in_full, target.in_full
     is_discounted = in_full != (palette, target)
-    if is_discounted and piles_correspond(*(own.colors[::4] for own in in_full)):
+    if is_discounted and piles_correspond(*(whole.colors[::4] for whole in in_full)):
         return in_full
     return palette, target
 
@@ -42,9 +42,10 @@ def train_pairs(
     for number, (palette, target) in enumerate(pairs):
         if not np.array_equal(palette.colors, target.colors):
             batches[target, budgets[number]].append(number)
+    train = natural.to_target if settings.natural else exact.to_target
     trained: dict[int, Trained] = {}
     for (target, budget), numbers in batches.items():
         images = [pairs[number][0] for number in numbers]
-        batch = mode_of(settings).to_target(images, target, budget, settings)
+        batch = train(images, target, budget, settings)
         trained.update(zip(numbers, batch, strict=True))
     return [trained.get(number) for number in range(len(pairs))]

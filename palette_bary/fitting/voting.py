@@ -1,6 +1,6 @@
-"""Moves a large set's center from the barycenter of a few of its palettes to that of them all.
+"""Moves a large set's barycenter from that of a few of its palettes to that of them all.
 
-Some palettes *vote* in full, in rounds: each is matched to the center so far, and the center moves
+Some palettes *vote* in full, in rounds: each is matched to the barycenter so far, which then moves
 to the weighted mean of the inverse maps. The others count through their means and covariances,
 which are most of what sets one sample of a set apart from another, and cost no fit.
 """
@@ -23,10 +23,10 @@ LEAST_VARIANCE = (1 / LEVELS) ** 2  # Added along every axis, so that flat cloud
 
 
 class Votes(NamedTuple):
-    """What a batch of palettes says about the center.
+    """What a batch of palettes says about the barycenter.
 
     Attributes:
-        pull: The weighted sum of the moves that take each of the center's colors to the palettes.
+        pull: The weighted sum of the moves that take each of its colors to the palettes.
         diverged: The numbers of the palettes that could not vote.
     """
 
@@ -37,11 +37,14 @@ class Votes(NamedTuple):
 
 
 def vote(
-    palettes: Sequence[Palette], weights: Sequence[float], center: Palette, settings: FitSettings
+    palettes: Sequence[Palette],
+    weights: Sequence[float],
+    barycenter: Palette,
+    settings: FitSettings,
 ) -> Votes:
     budgets = [EFFORTS[settings.effort].vote] * len(palettes)
-    pairs = list(zip(palettes, starting_points(palettes, center), strict=True))
-    pull, total, diverged, notes = np.zeros(center.colors.shape), 0.0, [], set[str]()
+    pairs = list(zip(palettes, starting_points(palettes, barycenter), strict=True))
+    pull, total, diverged, notes = np.zeros(barycenter.colors.shape), 0.0, [], set[str]()
     for number, trained in enumerate(train_pairs(pairs, budgets, settings)):
         if trained and not trained.networks.maps:
             diverged.append(number)
@@ -49,40 +52,44 @@ def vote(
         total += weights[number]
         if trained:
             reached = trained.networks.backward(pairs[number][1].in_full.colors)
-            pull += np.float64(weights[number]) * (reached - center.in_full.colors)
+            pull += np.float64(weights[number]) * (reached - barycenter.in_full.colors)
             notes.update(trained.networks.notes)
     return Votes(pull, total, diverged, notes)
 
 
-def starting_points(palettes: Sequence[Palette], center: Palette) -> list[Palette]:
-    """The center, or for a palette that is thick where the center is flat, a thickened one.
+def starting_points(palettes: Sequence[Palette], barycenter: Palette) -> list[Palette]:
+    """The barycenter, or for a palette that is thick where that is flat, a thickened one.
 
     No map spreads a line of grays into colors. Without this, a set whose first images are gray
     could never gain the color of the others.
     """
-    variances, axes = np.linalg.eigh(np.cov(center.colors[::16].T))
+    variances, axes = np.linalg.eigh(np.cov(barycenter.colors[::16].T))
     thickness = THIN * variances.mean() ** 0.5
     flat_axes = axes[:, variances < (thickness / 2) ** 2]
     if not flat_axes.size:
-        return [center] * len(palettes)
-    noise = np.random.default_rng(0).normal(0, thickness, (len(center.colors), flat_axes.shape[1]))
+        return [barycenter] * len(palettes)
+    noise = np.random.default_rng(0).normal(
+        0, thickness, (len(barycenter.colors), flat_axes.shape[1])
+    )
     offsets = (noise @ flat_axes.T).astype(np.float32)
-    thickened = Palette(center.in_full.colors + offsets)
+    thickened = Palette(barycenter.in_full.colors + offsets)
     return [
-        thickened if (palette.colors[::16] @ flat_axes).std(0).max() > thickness else center
+        thickened if (palette.colors[::16] @ flat_axes).std(0).max() > thickness else barycenter
         for palette in palettes
     ]
 
 
-def after_round(center: Palette, weight: float, votes: Iterable[Votes]) -> tuple[Palette, float]:
-    """The new center, and the weight behind it. `weight` is that behind the old one."""
-    pull = np.zeros(center.colors.shape)
+def after_round(
+    barycenter: Palette, weight: float, votes: Iterable[Votes]
+) -> tuple[Palette, float]:
+    """The new barycenter, and the weight behind it. `weight` is that behind the old one."""
+    pull = np.zeros(barycenter.colors.shape)
     for batch in votes:
         pull += batch.pull
         weight += batch.weight
-    colors = (center.in_full.colors + pull / weight).astype(np.float32)
-    make = palette_from if center.undiscounted else Palette
-    return make(colors, layout=center.layout), weight
+    colors = (barycenter.in_full.colors + pull / weight).astype(np.float32)
+    make = palette_from if barycenter.undiscounted else Palette
+    return make(colors, layout=barycenter.layout), weight
 
 
 class Moments(NamedTuple):
@@ -99,8 +106,8 @@ def moments_of(palette: Palette) -> Moments:
 
 def stacked(moments: Sequence[Moments]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The means (N, 3) and covariances (N, 3, 3)."""
-    means = np.array([own.mean for own in moments])
-    covariances = np.array([own.covariance for own in moments])
+    means = np.array([entry.mean for entry in moments])
+    covariances = np.array([entry.covariance for entry in moments])
     return means, covariances + LEAST_VARIANCE * np.eye(3)
 
 
@@ -111,12 +118,12 @@ def spread_of_means(moments: Sequence[Moments]) -> float:
 
 
 def corrected(
-    center: Palette,
+    barycenter: Palette,
     moments: Sequence[Moments],
     voted_weights: Sequence[float],
     true_weights: Sequence[float],
 ) -> Palette:
-    """The center, under the map between the Gaussian barycenters with these two weightings."""
+    """Under the map between the Gaussian barycenters with these two weightings."""
     import torch
 
     from palette_bary.transport import gaussian
@@ -124,9 +131,9 @@ def corrected(
     means, covariances = stacked(moments)
     shares = [np.divide(weights, sum(weights)) for weights in (voted_weights, true_weights)]
     old, new = (
-        gaussian.barycenter_covariance(torch.from_numpy(covariances), torch.from_numpy(own))
-        for own in shares
+        gaussian.barycenter_covariance(torch.from_numpy(covariances), torch.from_numpy(share))
+        for share in shares
     )
     stretch = gaussian.linear_map(old, new).numpy()
-    colors = (center.colors - shares[0] @ means) @ stretch + shares[1] @ means
+    colors = (barycenter.colors - shares[0] @ means) @ stretch + shares[1] @ means
     return Palette(colors.astype(np.float32))

@@ -13,13 +13,13 @@ def power(matrix: Tensor, exponent: float, low: float = 1e-12) -> Tensor:
 def barycenter_covariance(covariances: Tensor, weights: Tensor) -> Tensor:
     """The fixed point of Alvarez-Esteban et al. 2016, for covariances (N, D, D)."""
     weights = weights[:, None, None]
-    center = (weights * covariances).sum(0)
+    covariance = (weights * covariances).sum(0)
     for _ in range(50):
-        step = (weights * linear_map(center, covariances)).sum(0)
-        center = step @ center @ step
+        step = (weights * linear_map(covariance, covariances)).sum(0)
+        covariance = step @ covariance @ step
         if (step - torch.eye(len(step))).abs().max() < 1e-5:
             break
-    return center
+    return covariance
 
 
 def linear_map(source: Tensor, target: Tensor) -> Tensor:

@@ -50,11 +50,11 @@ class GradientPair(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CloudMaps:
-    """From one cloud to the center and back, on (count, D) points in the data's units."""
+    """From one cloud to the target and back, on (count, D) points in the data's units."""
 
     pair: NetworkPair
     mean: Tensor  # (D, 1)
-    center_mean: Tensor
+    target_mean: Tensor
     unit: float
 
     def forward(self, points: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -67,13 +67,13 @@ class CloudMaps:
         if self.mean.is_cpu:
             return self
         pair = self.pair.only([0], torch.device("cpu"))
-        return replace(self, pair=pair, mean=self.mean.cpu(), center_mean=self.center_mean.cpu())
+        return replace(self, pair=pair, mean=self.mean.cpu(), target_mean=self.target_mean.cpu())
 
     def sent(self, points: Points, back: bool = False) -> Tensor:
         """The result is on the maps' device."""
         function = self.pair.backward if back else self.pair.forward
         old_mean, new_mean = (
-            (self.center_mean, self.mean) if back else (self.mean, self.center_mean)
+            (self.target_mean, self.mean) if back else (self.mean, self.target_mean)
         )
         dimension = len(old_mean)
 

@@ -15,22 +15,22 @@ from palette_bary.transport.sampling import GOLDEN, Batch, Distributions, evenly
 from palette_bary.transport.settings import Solver
 from palette_bary.weights import normalized
 
-# Added to each covariance, as a share of the center's mean variance, so that flat clouds invert.
+# Added to each covariance, as a share of the target's mean variance, so that flat clouds invert.
 RIDGE = 1e-3
 ANCHOR_POINTS = 1 << 12
 
 
 class Anchors(NamedTuple):
-    """The same few anchor points, in the clouds' coordinates and in the center's."""
+    """The same few anchor points, in the clouds' coordinates and in the target's."""
 
     in_clouds: Batch
-    in_center: Batch
+    in_target: Batch
 
 
 class Problem:
     """Each cloud is centered, and all share one scale. Whitening would change the problem.
 
-    The *center* is where the clouds are sent: their barycenter, or the target if one is given.
+    The *target* is where the clouds are sent: a fixed one if that is given, or their barycenter.
     """
 
     def __init__(
@@ -47,14 +47,14 @@ class Problem:
         self.rng, source_rng, target_rng = (np.random.default_rng(solver.seed) for _ in range(3))
         shares = torch.tensor(normalized(weights, len(clouds)), dtype=torch.float64)
         inputs = Distributions(clouds, source_rng.spawn(1)[0])
-        goal = None if target is None else Distributions([target], target_rng.spawn(1)[0])
+        fixed = None if target is None else Distributions([target], target_rng.spawn(1)[0])
         self.count, self.dimension = inputs.means.shape[:2]
         self.kind = inputs.kind
-        if goal and goal.means.shape[1] != self.dimension:
+        if fixed and fixed.means.shape[1] != self.dimension:
             raise UsageError("the target must have the dimension of the clouds")
 
-        centers, mix = (goal, shares.new_ones(1)) if goal else (inputs, shares)
-        variance = float(mix @ centers.covariances.diagonal(dim1=1, dim2=2).mean(1))
+        targets, mix = (fixed, shares.new_ones(1)) if fixed else (inputs, shares)
+        variance = float(mix @ targets.covariances.diagonal(dim1=1, dim2=2).mean(1))
         self.anchor, self.anchor_batch = solver.anchor, solver.batch // 8
         if self.anchor:
             cube_variance = (self.anchor.high - self.anchor.low) ** 2 / 12
@@ -64,14 +64,14 @@ class Problem:
         self.unit = variance**0.5 or 1.0
         ridge = RIDGE * torch.eye(self.dimension)
         self.covariances = inputs.covariances / self.unit**2 + ridge
-        self.center_covariance = gaussian.barycenter_covariance(
-            centers.covariances / self.unit**2 + ridge, mix
+        self.target_covariance = gaussian.barycenter_covariance(
+            targets.covariances / self.unit**2 + ridge, mix
         )
         self.means = self.on_device(inputs.means)
-        self.center_mean = self.on_device((mix[:, None, None] * centers.means).sum(0, True))
+        self.target_mean = self.on_device((mix[:, None, None] * targets.means).sum(0, True))
         self.weights = self.on_device(shares)
         self.source = inputs.source(self.unit, solver.batch, device)
-        self.target = goal.source(self.unit, solver.batch, device) if goal else None
+        self.fixed_target = fixed.source(self.unit, solver.batch, device) if fixed else None
 
         if self.anchor:
             sobol = torch.quasirandom.SobolEngine(self.dimension, scramble=False)
@@ -89,8 +89,8 @@ class Problem:
 
     @property
     def variance(self) -> float:
-        """The center's, in the data's units."""
-        return float(self.center_covariance.trace()) * self.unit**2
+        """The target's, in the data's units."""
+        return float(self.target_covariance.trace()) * self.unit**2
 
     def on_device(self, values: Tensor) -> Tensor:
         return values.to(self.device, torch.float32)
@@ -103,25 +103,25 @@ class Problem:
         masses = pushed.masses[owners, slots]
         return Batch(pushed.points[owners, :, slots].T[None], masses[None] / masses.sum())
 
-    def center(
+    def target_batch(
         self,
         pushed: Batch,
         anchors: Anchors | None,
         step: int,
         backward: Callable[[Tensor], Tensor],
     ) -> Batch:
-        """Where the clouds should go: the target, or the mix moved to its inverse maps' mean.
+        """Points of the fixed target, or the mix moved to its inverse maps' mean.
 
         Any anchors are at the end of `pushed`. They don't join the mix, but stay where they were.
         """
-        if self.target:
-            points, masses = self.target.draw(step)
+        if self.fixed_target:
+            points, masses = self.fixed_target.draw(step)
         else:
             without_anchors = Batch(*(part[..., : self.batch] for part in pushed))
             points, masses = self.mix(without_anchors, step)
             points = self.mean(backward(points.expand(self.count, -1, -1)))
-        center = Batch(points.expand(self.count, -1, -1), masses.expand(self.count, -1))
-        return center.joined(anchors.in_center) if anchors else center
+        target = Batch(points.expand(self.count, -1, -1), masses.expand(self.count, -1))
+        return target.joined(anchors.in_target) if anchors else target
 
     def mean(self, values: Tensor) -> Tensor:
         """The weighted mean of (N, D, B) over the clouds, as (1, D, B)."""
@@ -132,7 +132,7 @@ class Problem:
             return None
         first = step % max(1, ANCHOR_POINTS // self.anchor_batch) * self.anchor_batch
         points = self.anchor_points[:, first : first + self.anchor_batch]
-        centered = ((points - self.center_mean) / self.unit).expand(self.count, -1, -1)
+        centered = ((points - self.target_mean) / self.unit).expand(self.count, -1, -1)
         return Anchors(
             evenly_weighted((points - self.means) / self.unit, self.anchor_mass),
             evenly_weighted(centered, self.anchor_mass),

@@ -1,9 +1,13 @@
 """How a fit is configured."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from palette_bary.errors import UsageError
+
+OnStep = Callable[[float], None]
+"""Told after each step what share of the training is done."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The training loop that all methods share, and the solver's entry points."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise, starmap
 from typing import Protocol
 
@@ -15,17 +15,14 @@ from palette_bary.transport.methods.sharp import SharpTrainer
 from palette_bary.transport.points import ArrayKind, Points, Sampler
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.result import Barycenter
-from palette_bary.transport.settings import PaperMethod, SharpMethod, Solver
+from palette_bary.transport.settings import OnStep, PaperMethod, SharpMethod, Solver
 from palette_bary.transport.verdict import CloudFit, judge
-
-OnStep = Callable[[float], None]
-"""Told after each step what share of the training is done."""
 
 FEW_DIMENSIONS = 8  # Up to here, Hessians and whole Gauss-Newton matrices are cheap.
 # With a tolerance, this share of the steps is a run of its own, after which the fit is measured.
 FIRST_RUN = 0.45
 # Any faster, a later run is chaotic, and rounding picks one of many good maps. But a cloud's map
-# to a target must not depend on the batch that it was in.
+# to a fixed target must not depend on the batch that it was in.
 LATER_PACE = 0.35
 LAST_STEPS = 8  # A run's pace falls as if to reach 0 about this many steps after its end.
 
@@ -83,9 +80,9 @@ def solve(
     solver: Solver,
     on_step: OnStep | None,
 ) -> Barycenter:
-    name, own = solver.device, ArrayKind.of(next(iter(clouds), None)).device
-    if name == "auto" and own and own.type == "cuda":
-        name = str(own)
+    name, given_on = solver.device, ArrayKind.of(next(iter(clouds), None)).device
+    if name == "auto" and given_on and given_on.type == "cuda":
+        name = str(given_on)
     with one_thread():
         problem = Problem(clouds, weights, target, solver, resolve(name))
     with threads_for(problem.dimension):
@@ -104,7 +101,7 @@ def new_trainer(problem: Problem, solver: Solver) -> Trainer:
 
 def run_steps(trainer: Trainer, steps: range, total: int, on_step: OnStep | None) -> None:
     """The pace falls toward the run's end, which averages out the noise of the batches."""
-    top_pace = LATER_PACE if steps.start and trainer.problem.target else 1
+    top_pace = LATER_PACE if steps.start and trainer.problem.fixed_target else 1
     for step in steps:
         pace = min(top_pace, 1.25 * (steps.stop - step) / len(steps) + LAST_STEPS / total)
         trainer.step(step, step / total, pace)
@@ -142,14 +139,14 @@ def train(problem: Problem, solver: Solver, on_step: OnStep | None) -> Barycente
         if not places:
             break
         # A barycenter moves for as long as any of its clouds does.
-        if problem.target and len(places) < len(clouds):
+        if problem.fixed_target and len(places) < len(clouds):
             trainer, clouds = trainer.only(places), [clouds[place] for place in places]
     if on_step:
         on_step(1.0)
 
     fits = tuple(latest.values())
     diverged = [cloud for cloud, fit in enumerate(fits) if fit.diverged]
-    # A barycenter rests on all of its clouds, but a target on none.
-    if diverged and (not problem.target or len(diverged) == problem.count):
+    # A barycenter rests on all of its clouds, but a fixed target on none.
+    if diverged and (not problem.fixed_target or len(diverged) == problem.count):
         raise DivergenceError(clouds=diverged)
     return Barycenter(fits, congruence, problem)

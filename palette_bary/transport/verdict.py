@@ -14,7 +14,7 @@ from palette_bary.transport.sampling import evenly_weighted
 PROBE = 2048
 QUANTILE_POINTS = 16
 DIRECTIONS = 12
-# An error is small when it is under this share of the center's variance.
+# An error is small when it is under this share of the target's variance.
 CONVERGED = 0.01
 
 
@@ -24,9 +24,9 @@ class CloudFit:
 
     Attributes:
         cost: How far its points move.
-        mismatch: The sliced Wasserstein distance left between its push-forward and the center.
-        cycle_error: How far a point is from itself after going to the center and back.
-        converged: Whether those two errors are each under 1% of the center's variance.
+        mismatch: The sliced Wasserstein distance left between its push-forward and the target.
+        cycle_error: How far a point is from itself after going to the target and back.
+        converged: Whether those two errors are each under 1% of the target's variance.
         diverged: Whether training broke down, so that its maps can't be used.
         steps: The training steps that it took.
     """
@@ -50,7 +50,7 @@ def mean_squares(problem: Problem, gaps: Tensor) -> list[float]:
 
 
 def mismatches(problem: Problem, points: Tensor) -> list[float]:
-    """Between (N, D, count) points and the center, by their quantiles along fixed directions."""
+    """Between (N, D, count) points and the target, by their quantiles along fixed directions."""
     dimension = problem.dimension
     axes = torch.from_numpy(np.random.default_rng(0).standard_normal((DIRECTIONS, dimension)))
     axes = problem.on_device(
@@ -62,29 +62,29 @@ def mismatches(problem: Problem, points: Tensor) -> list[float]:
         means = ordered.reshape(*ordered.shape[:2], -1, QUANTILE_POINTS).mean(3)
         return problem.on_device(torch.from_numpy(means))
 
-    own, target = quantiles(points), problem.target
-    center = quantiles(target.even(points.shape[2])) if target else problem.mean(own)
-    return mean_squares(problem, own - center)
+    reached, fixed = quantiles(points), problem.fixed_target
+    target = quantiles(fixed.even(points.shape[2])) if fixed else problem.mean(reached)
+    return mean_squares(problem, reached - target)
 
 
 def judge(problem: Problem, pair: NetworkPair, steps: int) -> tuple[list[CloudFit], float]:
     """Each cloud's verdict, and the congruence error that they share."""
     x = probe_of(problem)
     y = pair.forward(x)
-    costs = mean_squares(problem, y - x + (problem.center_mean - problem.means) / problem.unit)
+    costs = mean_squares(problem, y - x + (problem.target_mean - problem.means) / problem.unit)
     cycle_errors = mean_squares(problem, pair.backward(y) - x)
     after, untrained = mismatches(problem, y), mismatches(problem, x)
     fits = []
     for cloud in range(problem.count):
         errors = costs[cloud], after[cloud], cycle_errors[cloud]
-        # Sliding the cloud onto the center's mean is the least that a fit should achieve.
+        # Sliding the cloud onto the target's mean is the least that a fit should achieve.
         is_worse = after[cloud] > 2 * untrained[cloud] + 0.1 * problem.variance
         diverged = is_worse or not all(map(math.isfinite, errors))
         converged = not diverged and max(errors[1:]) < CONVERGED * problem.variance
-        means = problem.means[cloud], problem.center_mean[0]
+        means = problem.means[cloud], problem.target_mean[0]
         maps = CloudMaps(pair.only([cloud]), *means, problem.unit)
         fits.append(CloudFit(*errors, converged, diverged, steps, maps))
-    if problem.target:
+    if problem.fixed_target:
         return fits, 0.0
     mix = problem.mix(evenly_weighted(y), 0).points
     (congruence,) = mean_squares(problem, problem.mean(pair.backward(mix.expand_as(y))) - mix)

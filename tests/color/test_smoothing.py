@@ -8,7 +8,7 @@ from palette_bary import match, match_arrays
 from palette_bary.color import spaces
 from palette_bary.color.arrays import from_unit, to_unit
 from palette_bary.color.lut import Lut, grid
-from palette_bary.color.smoothing import windows
+from palette_bary.color.smoothing import regions
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.recoloring import Recoloring, recolor
 from tests.helpers import FAST, FAST_EXACT, load, photo, rms, save, to_bytes
@@ -105,7 +105,7 @@ def test_tiles_leave_no_seams_at_any_size(height, width):
     old = 100 + photo("rocket", 1)[:height, :width] // 4
     whole = through(old)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(windows, "USUAL_SIDE", 32)
+        patch.setattr(regions, "USUAL_SIDE", 32)
         tiled = through(old)
     assert np.abs(tiled.astype(int) - whole).max() <= 1 and (tiled != whole).mean() < 0.001
 

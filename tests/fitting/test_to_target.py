@@ -46,7 +46,7 @@ def test_work_follows_an_images_size_and_how_hard_it_is(monkeypatch):
     target, hard = palette_of(photo() // 2), palette_of(photo("astronaut"))
     easy, large = palette_of(photo() // 2 + 9), replace(hard, pixels=12e6)
     fits = fit_to_targets(
-        [(own, target) for own in (easy, hard, large)], fit_settings(natural=False)
+        [(palette, target) for palette in (easy, hard, large)], fit_settings(natural=False)
     )
     (easy_steps, hard_steps), (large_steps,) = steps
     assert 2 * easy_steps < hard_steps < large_steps

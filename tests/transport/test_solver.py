@@ -191,9 +191,10 @@ def test_only_wide_fits_share_their_operations_among_threads(dimension, threads,
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.bfloat16])
 def test_tensors_give_tensors_of_their_own_kind(dtype, device):
     tensors = [
-        torch.tensor(own, dtype=dtype, device=device, requires_grad=True) for own in two_clouds()
+        torch.tensor(cloud, dtype=dtype, device=device, requires_grad=True)
+        for cloud in two_clouds()
     ]
-    arrays = [own.detach().float().cpu().numpy() for own in tensors]
+    arrays = [tensor.detach().float().cpu().numpy() for tensor in tensors]
     solver = Solver(steps=5, device=device)
     ours = barycenter(tensors, torch.tensor([1.0, 3.0], device=device), solver)
     plain = barycenter(arrays, [1, 3], solver)
@@ -229,7 +230,7 @@ def doubles_by_default():
 )
 def test_the_callers_torch_modes_change_nothing(dimension, method, mode):
     def moved():
-        blob, square = (torch.tensor(own[:2000]) for own in two_clouds(dimension))
+        blob, square = (torch.tensor(cloud[:2000]) for cloud in two_clouds(dimension))
         return barycenter([blob, square], solver=Solver(method, 3, 64)).to_barycenter(0, blob)
 
     with mode():

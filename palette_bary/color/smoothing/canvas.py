@@ -10,7 +10,7 @@ from palette_bary.color.arrays import Pixels, blend, from_unit, to_unit, white_o
 from palette_bary.color.baking import SHAPER_GAMMA
 from palette_bary.color.lut import Lut
 from palette_bary.color.smoothing.bands import Tile
-from palette_bary.color.smoothing.windows import Window
+from palette_bary.color.smoothing.regions import Region
 
 DEPTHS = {"B": cv2.CV_8U, "H": cv2.CV_16U, "f": cv2.CV_32F}
 
@@ -42,15 +42,15 @@ class Canvas:
     def has_holes(self) -> bool:
         return self.visible is not None
 
-    def read(self, window: Window) -> Tile:
-        pixels = self.frame[window]
+    def read(self, region: Region) -> Tile:
+        pixels = self.frame[region]
         if pixels.shape[2] == 3:
             pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
         tile = converted(pixels, 1 / (white_of(pixels.dtype) * self.full_scales[0]), np.float32)
         tile = self._raised(tile, 1 / SHAPER_GAMMA)
         if self.visible is not None:
             tile[..., 3] = 1
-            tile *= self.visible[window][..., None]
+            tile *= self.visible[region][..., None]
         return tile
 
     def mapped(self, tile: Tile) -> Tile:
@@ -64,7 +64,7 @@ class Canvas:
             result[..., 3] = tile[..., 3]
         return result
 
-    def pixels_for(self, tile: Tile, place: Window) -> Pixels:
+    def pixels_for(self, tile: Tile, place: Region) -> Pixels:
         """What the frame is to have at this place."""
         old, values = self.frame[place], self._raised(tile, SHAPER_GAMMA)
         if old.dtype.kind == "f":

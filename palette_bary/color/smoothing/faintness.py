@@ -35,8 +35,8 @@ def limits_in(samples: Sequence[Tile], numbers: range, has_holes: bool) -> list[
     for sample in samples:
         levels = bands.pyramid(sample, len(numbers), has_holes)
         for level, found in enumerate(energies):
-            own = bands.energy(bands.band(levels[level], levels[level + 1], has_holes))
-            found.append(own.reshape(-1, 4))
+            energy = bands.energy(bands.band(levels[level], levels[level + 1], has_holes))
+            found.append(energy.reshape(-1, 4))
     limits = []
     for number, found in zip(numbers, energies, strict=True):
         values, usual = np.concatenate(found).T[:2], np.divide(USUAL[number], LEVELS)

@@ -12,7 +12,7 @@ from palette_bary.color.smoothing import bands, faintness
 from palette_bary.color.smoothing.bands import Tile
 from palette_bary.color.smoothing.canvas import Canvas
 from palette_bary.color.smoothing.faintness import Limit
-from palette_bary.color.smoothing.windows import Window, patches, shrunk, tilings
+from palette_bary.color.smoothing.regions import Region, patches, shrunk, tilings
 
 FINE, COARSE = range(faintness.FINE_BANDS), range(faintness.FINE_BANDS, len(faintness.USUAL))
 SHRINK = 2 ** len(FINE)
@@ -27,20 +27,20 @@ def recolor_smoothly(canvas: Canvas, keep: Collection[str] = ()) -> None:
     coarse_excess = excess_in_coarse_bands(canvas)
     samples = [canvas.read(patch) for patch in patches(frame.shape)]
     limits = faintness.limits_in(samples, FINE, canvas.has_holes)
-    waiting: deque[tuple[Window, Pixels]] = deque()
+    waiting: deque[tuple[Region, Pixels]] = deque()
     for place, padded, inside in tilings(frame.shape, FINE_MARGIN):
         # A tile is written only once those that have it in their margin are read.
         while waiting and waiting[0][0][0].stop <= padded[0].start:
-            window, pixels = waiting.popleft()
-            frame[window] = pixels
+            region, pixels = waiting.popleft()
+            frame[region] = pixels
         tile = canvas.read(padded)
         free = free_share(tile[..., :3], keep)[..., None] if keep else None
         mapped, excess = excess_in(canvas, tile, limits, coarse_excess[shrunk(padded, SHRINK)])
         excess = bands.mixed(excess, bands.FROM_OPPONENT)
         mapped -= excess if free is None else excess * free
         waiting.append((place, canvas.pixels_for(mapped[inside], place)))
-    for window, pixels in waiting:
-        frame[window] = pixels
+    for region, pixels in waiting:
+        frame[region] = pixels
 
 
 def excess_in_coarse_bands(canvas: Canvas) -> Tile:

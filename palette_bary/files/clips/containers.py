@@ -60,7 +60,7 @@ def is_named_as_video(path: Path) -> bool:
 
 
 def container_of(head: bytes) -> Container | None:
-    return next((own for own in CONTAINERS if re.match(own.signature, head, re.DOTALL)), None)
+    return next((kind for kind in CONTAINERS if re.match(kind.signature, head, re.DOTALL)), None)
 
 
 def promised_size(file: BinaryIO, container: Container) -> int:

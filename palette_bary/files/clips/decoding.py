@@ -65,7 +65,7 @@ def opened(path: Path, container: Container) -> Iterator[tuple[InputContainer, V
 
 def main_stream(source: InputContainer) -> VideoStream:
     streams = (
-        own for own in source.streams.video if Disposition.attached_pic not in own.disposition
+        video for video in source.streams.video if Disposition.attached_pic not in video.disposition
     )
     if not (stream := next(streams, None)):
         raise FileError("it has no video")

@@ -7,7 +7,7 @@ import numpy as np
 from av import VideoFrame, VideoStream
 
 from palette_bary.files.clips import side_data
-from palette_bary.files.clips.layouts import Layout, Shape
+from palette_bary.files.clips.layouts import PixelLayout, Shape
 
 DEFAULT_QUALITY = 90
 QUALITIES = (1, 50, DEFAULT_QUALITY, 100)
@@ -104,11 +104,13 @@ class Encoding(NamedTuple):
     """`is_like_the_old` if it has the old stream's codec and kind of pixels."""
 
     encoder: Encoder
-    layout: Layout
+    layout: PixelLayout
     is_like_the_old: bool = False
 
 
-def encodings_for(codec: str, old: Layout, container: str, first: VideoFrame) -> Iterator[Encoding]:
+def encodings_for(
+    codec: str, old: PixelLayout, container: str, first: VideoFrame
+) -> Iterator[Encoding]:
     """The best first. An encoder may yet refuse the frames' size or rate."""
     same = ENCODED_AS.get((codec, old.format), old.format)
     for encoder in ENCODERS:
@@ -146,7 +148,7 @@ def fits(shape: Shape, frame: VideoFrame) -> bool:
     return frame.width % shape.chroma[0] == 0 and frame.height % shape.chroma[1] == 0
 
 
-def layout_for(encoder: Encoder, old: Layout, formats: list[str]) -> Layout | None:
+def layout_for(encoder: Encoder, old: PixelLayout, formats: list[str]) -> PixelLayout | None:
     if not (name := old.shape.nearest_among(formats)):
         return None
     layout = old.in_format(name)

@@ -8,7 +8,7 @@ from av import VideoFrame
 
 from palette_bary.color.arrays import Pixels, strips
 from palette_bary.color.lut_cache import LutCache
-from palette_bary.files.clips.layouts import Layout
+from palette_bary.files.clips.layouts import PixelLayout
 from palette_bary.files.clips.overshoot import Overshoot
 from palette_bary.files.clips.planes import Planes
 from palette_bary.files.images.picture import Picture
@@ -25,7 +25,7 @@ class Painter:
     """
 
     def __init__(
-        self, planes: Planes, layout: Layout, blank: Picture, amount: Pixels | None
+        self, planes: Planes, layout: PixelLayout, blank: Picture, amount: Pixels | None
     ) -> None:
         self.planes, self.layout, self.blank, self.amount = planes, layout, blank, amount
         self._last: Recoloring | None = None

@@ -74,7 +74,7 @@ class Shape(NamedTuple):
         return min(alike, key=cost, default=None)
 
 
-class Layout(NamedTuple):
+class PixelLayout(NamedTuple):
     """How a frame's codes stand for colors. `matrix` is a code point of ITU-T H.273."""
 
     format: str
@@ -83,7 +83,7 @@ class Layout(NamedTuple):
     is_full_range: bool
 
     @classmethod
-    def of(cls, frame: VideoFrame) -> "Layout":
+    def of(cls, frame: VideoFrame) -> "PixelLayout":
         name, matrix = frame.format.name, frame.colorspace
         if UNSUPPORTED.fullmatch(name):
             raise FileError(f"its pixel format {name} is not supported")
@@ -106,14 +106,14 @@ class Layout(NamedTuple):
     def range(self) -> ColorRange:
         return ColorRange.JPEG if self.is_full_range else ColorRange.MPEG
 
-    def in_format(self, name: str) -> "Layout":
+    def in_format(self, name: str) -> "PixelLayout":
         """RGB that becomes YUV gets what players expect most."""
         shape = Shape.named(name)
         if self.shape.is_rgb and not shape.is_rgb:
-            return Layout(name, shape, BT709, is_full_range=False)
-        return Layout(name, shape, self.matrix, self.is_full_range or name.startswith("yuvj"))
+            return PixelLayout(name, shape, BT709, is_full_range=False)
+        return PixelLayout(name, shape, self.matrix, self.is_full_range or name.startswith("yuvj"))
 
-    def planar(self) -> "Layout":
+    def planar(self) -> "PixelLayout":
         """Itself, if it is planar YUV or RGB, and otherwise such a one that holds all of it."""
         if PLANAR.fullmatch(self.format):
             return self
@@ -122,7 +122,7 @@ class Layout(NamedTuple):
             return self.in_format(f"gbr{alpha}p{depth}")
         return self.in_format(f"yuv{alpha}{SUBSAMPLINGS[self.shape.chroma]}p{depth}")
 
-    def convert(self, frame: VideoFrame, new: "Layout") -> VideoFrame:
+    def convert(self, frame: VideoFrame, new: "PixelLayout") -> VideoFrame:
         """A frame of this layout in the new one. It keeps its time and its side data."""
         if new == self:
             return frame

@@ -46,7 +46,7 @@ class Box:
 
     def take_from(self, other: "Box", *kinds: bytes) -> None:
         """The other's children of these kinds, in place of its own."""
-        self.children = [own for own in self.children if own.kind not in kinds] + other.all(*kinds)
+        self.children = [box for box in self.children if box.kind not in kinds] + other.all(*kinds)
 
     def packed(self) -> bytes:
         body = self.data + b"".join(child.packed() for child in self.children)
@@ -73,7 +73,7 @@ def read_box(file: BinaryIO, kind: bytes, start: int, end: int) -> Box:
 def parsed(kind: bytes, data: bytes, parents: tuple[bytes, ...]) -> Box:
     if (kind,) != parents[:1]:
         return Box(kind, data)
-    children = [parsed(own, data[start:end], parents[1:]) for own, start, end in spans(data)]
+    children = [parsed(inner, data[start:end], parents[1:]) for inner, start, end in spans(data)]
     return Box(kind, children=children)
 
 
@@ -149,7 +149,7 @@ def restore_headers(track: Box, old: Box) -> None:
     """FFmpeg respells a track's language, and rounds its delay down."""
     header = track[b"mdia/mdhd"]
     header.data = header.data[:-4] + old[b"mdia/mdhd"].data[-4:]
-    edits = [box for own in (track, old) for box in own.all(b"edts") if DELAY.match(box.data)]
+    edits = [box for box in track.all(b"edts") + old.all(b"edts") if DELAY.match(box.data)]
     if len(edits) == 2:
         new_delay, old_delay = (box.data[16:20] for box in edits)
         if abs(int.from_bytes(new_delay) - int.from_bytes(old_delay)) == 1:

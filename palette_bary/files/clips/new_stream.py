@@ -15,7 +15,7 @@ from palette_bary.errors import FileError
 from palette_bary.files.clips import side_data
 from palette_bary.files.clips.decoding import as_fraction, flags_of
 from palette_bary.files.clips.encoders import PRORES, Encoding, encodings_for, options_for
-from palette_bary.files.clips.layouts import UNSPECIFIED, UNTAGGED, Layout
+from palette_bary.files.clips.layouts import UNSPECIFIED, UNTAGGED, PixelLayout
 
 NO_REORDERING = ("asf", "avi", "flv")  # These could only hold it by delaying every frame.
 WITHOUT_DOLBY_VISION = {"dvh1": "hvc1", "dvhe": "hev1"}
@@ -53,7 +53,7 @@ class NewStream:
         return self._encoder.encode(None)
 
     def _add_first_that_works(self) -> tuple[Encoding, VideoStream]:
-        layout, container = Layout.of(self._first), self._output.format.name
+        layout, container = PixelLayout.of(self._first), self._output.format.name
         for encoding in encodings_for(self._codec, layout, container, self._first):
             with suppress(av.FFmpegError, ValueError):  # From the encoder, or from the container.
                 context = av.CodecContext.create(encoding.encoder.name, "w")

@@ -13,17 +13,17 @@ from av import VideoFrame
 from palette_bary.color.arrays import Colors, Pixels
 from palette_bary.color.smoothing.canvas import converted
 from palette_bary.files.clips.clip import Size
-from palette_bary.files.clips.layouts import LUMA_SHARES, Layout
+from palette_bary.files.clips.layouts import LUMA_SHARES, PixelLayout
 
 
 @dataclass(frozen=True)
 class Planes:
     """For frames that are stored in one layout. *Codes* are their values, (height, width, 4)."""
 
-    stored: Layout
+    stored: PixelLayout
 
     @cached_property
-    def planar(self) -> Layout:
+    def planar(self) -> PixelLayout:
         return self.stored.planar()
 
     @property
@@ -81,7 +81,7 @@ class Planes:
             planes = [repeated(plane, (frame.height, frame.width)) for plane in planes]
         return cv2.merge([*planes, planes[0]][:4])
 
-    def written(self, codes: Pixels, frame: VideoFrame, layout: Layout) -> VideoFrame:
+    def written(self, codes: Pixels, frame: VideoFrame, layout: PixelLayout) -> VideoFrame:
         """The frame with these codes, in a new layout."""
         frame = self.stored.convert(frame, self.planar)
         frame.make_writable()

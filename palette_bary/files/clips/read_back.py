@@ -12,7 +12,7 @@ from palette_bary.errors import FileError
 from palette_bary.files.clips.containers import Container
 from palette_bary.files.clips.decoding import Decoder, opened, packets_of
 from palette_bary.files.clips.encoders import at_quality
-from palette_bary.files.clips.layouts import LUMA_SHARES, Layout
+from palette_bary.files.clips.layouts import LUMA_SHARES, PixelLayout
 from palette_bary.files.clips.planes import Planes
 
 # Frames are compared by the means of a few large cells, which compression hardly moves.
@@ -64,7 +64,7 @@ class Intent:
     def _compare_frame(self, frame: VideoFrame, number: int) -> None:
         if (frame.height, frame.width) != self.size:
             raise FileError(f"its size became {frame.width}x{frame.height}")
-        planes = Planes(Layout.of(frame))
+        planes = Planes(PixelLayout.of(frame))
         if self.planes.has_alpha and not planes.has_alpha:
             raise FileError("it lost its alpha")
         if meaning_of(planes.stored) != meaning_of(self.planes.stored):
@@ -75,7 +75,7 @@ class Intent:
             raise FileError(f"frame {number} is {worst:.0f} levels off")
 
 
-def meaning_of(layout: Layout) -> tuple[object, ...]:
+def meaning_of(layout: PixelLayout) -> tuple[object, ...]:
     """A wrong one hardly moves dull colors, so frames can't be relied on to show it."""
     return None if layout.shape.is_gray else LUMA_SHARES.get(layout.matrix), layout.is_full_range
 

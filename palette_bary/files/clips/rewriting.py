@@ -24,7 +24,7 @@ from palette_bary.files.clips.decoding import (
     url_of,
 )
 from palette_bary.files.clips.frames import Painter
-from palette_bary.files.clips.layouts import Layout
+from palette_bary.files.clips.layouts import PixelLayout
 from palette_bary.files.clips.new_stream import NewStream
 from palette_bary.files.clips.planes import Planes
 from palette_bary.files.clips.read_back import Intent
@@ -134,7 +134,7 @@ class Copy:
     def write(self, packets: Iterable["Packet[Any]"], blank: Picture) -> None:
         self.output.start_encoding()
         layout = self.new_video.layout
-        painter = Painter(Planes(Layout.of(self.first)), layout, blank, self.how.amount)
+        painter = Painter(Planes(PixelLayout.of(self.first)), layout, blank, self.how.amount)
         self.intent = Intent(Planes(layout), self.how.quality)
         changes = iter(self.how.changes)
 

@@ -27,7 +27,7 @@ def entries_of(frame: VideoFrame) -> dict[str, bytes]:
 
 def named_in(frame: VideoFrame, names: dict[str, str]) -> list[str]:
     kinds = entries_of(frame)
-    return [name for start, name in names.items() if any(own.startswith(start) for own in kinds)]
+    return [name for start, name in names.items() if any(kind.startswith(start) for kind in kinds)]
 
 
 def is_dolby_vision(frame: VideoFrame) -> bool:
@@ -44,7 +44,7 @@ def orientation_of(frame: VideoFrame) -> int:
     a, b, _, c, d, *_ = display_matrix(frame) or (1, 0, 0, 0, 1)
     transpose = abs(b) > abs(a)
     down, across = (1 if value >= 0 else -1 for value in ((b, c) if transpose else (d, a)))
-    return next(own for own, steps in ORIENTATIONS.items() if steps == (transpose, down, across))
+    return next(code for code, steps in ORIENTATIONS.items() if steps == (transpose, down, across))
 
 
 def hdr_parameters(

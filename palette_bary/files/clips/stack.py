@@ -17,7 +17,7 @@ from palette_bary.color.palette import LUMA
 from palette_bary.errors import FileError
 from palette_bary.files.clips.clip import Rewrite, Size, excerpt_numbers, excerpt_size, scaled
 from palette_bary.files.clips.stack_layout import (
-    Layout,
+    StackLayout,
     announces_more_planes,
     bare_description,
     layout_of,
@@ -26,7 +26,7 @@ from palette_bary.files.images.picture import Metadata, Original, Picture
 from palette_bary.files.images.reading import as_file_error
 from palette_bary.files.images.recoloring import Recoloring, recolor
 from palette_bary.files.images.tiff import pages, reading, tags, writing
-from palette_bary.files.images.tiff.native import Native
+from palette_bary.files.images.tiff.native import TiffNative
 from palette_bary.files.images.tiff.pages import Page
 from palette_bary.files.metadata import exif
 from palette_bary.files.metadata.tiff_tags import RESOLUTION, STORAGE, Tag
@@ -52,7 +52,7 @@ def opened(path: Path) -> tifffile.TiffFile:
 class OpenStack(NamedTuple):
     tiff: tifffile.TiffFile
     data: Any  # The file's bytes.
-    layout: Layout
+    layout: StackLayout
 
     @property
     def size(self) -> Size:
@@ -74,7 +74,7 @@ class OpenStack(NamedTuple):
             raise FileError("a stack of indexed pages or of volumes is not supported")
         orientation = exif.with_orientation(None, int(first.tags.valueof(Tag.ORIENTATION, 1)))
         metadata = Metadata(icc=first.tags.valueof(Tag.ICC_PROFILE), exif=orientation)
-        picture = Picture("tiff", [], metadata.space(), metadata, native=Native())
+        picture = Picture("tiff", [], metadata.space(), metadata, native=TiffNative())
         reading.read_pixels(picture, page, self.data, first, auxiliary=None)
         return picture
 
@@ -136,9 +136,9 @@ class Stack:
         changes, planes = iter(how.changes), self._with_options(how.strip_metadata)
         tasks = ((*plane, next(changes, None), how.amount) for plane in planes)
         with tifffile.TiffWriter(target, bigtiff=is_big, byteorder=order) as writer:
-            for pixels, options, own_notes in how.run(repainted, tasks):
+            for pixels, options, page_notes in how.run(repainted, tasks):
                 writing.write_page(writer, pixels, options)
-                notes.update(dict.fromkeys(own_notes))
+                notes.update(dict.fromkeys(page_notes))
         return list(notes)
 
     def _with_options(self, strip: bool) -> Iterator[tuple[Picture, writing.Options]]:
@@ -185,7 +185,7 @@ def page_options(stack: OpenStack, number: int, picture: Picture) -> writing.Opt
     if layout.is_contiguous and native.compression == COMPRESSION.NONE and not native.packed_bits:
         options |= {"contiguous": True, "truncate": layout.is_unlisted}
     options["extratags"] = copied_tags(page, picture)
-    order: exif.Order = "little" if stack.tiff.byteorder == "<" else "big"
+    order: exif.ByteOrder = "little" if stack.tiff.byteorder == "<" else "big"
     for code, entry in tags.meaning_of_values(picture, native, order).items():
         count = len(entry.data) // exif.TYPE_SIZES[entry.type]
         options["extratags"].append((code, entry.type, count, entry.data, False))

@@ -20,7 +20,7 @@ IMAGEJ_LAYOUT = ("ImageJ", "images", "channels", "slices", "frames", "hyperstack
 
 
 @dataclass(frozen=True)
-class Layout:
+class StackLayout:
     """A plane is what one page holds.
 
     Attributes:
@@ -66,7 +66,7 @@ def imagej_planes(tiff: tifffile.TiffFile) -> int:
     return int((tiff.imagej_metadata or {}).get("images", 1))
 
 
-def layout_of(tiff: tifffile.TiffFile, data: mmap.mmap) -> Layout:
+def layout_of(tiff: tifffile.TiffFile, data: mmap.mmap) -> StackLayout:
     """Fails if the planes can't all be read and recolored alike."""
     check_frame_count(len(tiff.pages))
     first, last_link = tiff.pages.first, tiff.pages.next_page_offset or 0
@@ -77,7 +77,7 @@ def layout_of(tiff: tifffile.TiffFile, data: mmap.mmap) -> Layout:
     if tiff.is_stk:  # Its tags point into the file, so they can't be copied.
         raise FileError("a MetaMorph stack is not supported; save it as a TIFF stack in ImageJ")
     all_series = tiff.series
-    axes = max(map(plane_axes, all_series), key=lambda own: ("C" in own, len(own)))
+    axes = max(map(plane_axes, all_series), key=lambda letters: ("C" in letters, len(letters)))
     if "C" in axes or "S" in axes:
         raise FileError("its pages are different channels, not frames; save one stack for each")
     # Pages that were appended one by one are each a series, and together a plain sequence.
@@ -94,7 +94,9 @@ def layout_of(tiff: tifffile.TiffFile, data: mmap.mmap) -> Layout:
     if ends_early or imagej_planes(tiff) > count:
         raise FileError(TRUNCATED)
     is_contiguous = len(all_series) == 1 and all_series[0].dataoffset is not None
-    return Layout(count, axes, is_contiguous and (tiff.is_imagej or tiff.is_shaped), is_unlisted)
+    return StackLayout(
+        count, axes, is_contiguous and (tiff.is_imagej or tiff.is_shaped), is_unlisted
+    )
 
 
 def plane_axes(series: tifffile.TiffPageSeries) -> str:
@@ -106,7 +108,7 @@ def plane_axes(series: tifffile.TiffPageSeries) -> str:
     return axes
 
 
-def bare_description(tiff: tifffile.TiffFile, layout: Layout) -> str | None:
+def bare_description(tiff: tifffile.TiffFile, layout: StackLayout) -> str | None:
     """For the first page under --strip-metadata: the axes, and nothing else."""
     if tiff.is_imagej and not tiff.is_ome:
         lines = tiff.pages.first.description.splitlines()

@@ -25,7 +25,7 @@ from palette_bary.files.clips.clip import (
 )
 from palette_bary.files.clips.containers import Container
 from palette_bary.files.clips.decoding import as_clip_error, frames_of, opened, packets_of
-from palette_bary.files.clips.layouts import BT709, UNSPECIFIED, Layout
+from palette_bary.files.clips.layouts import BT709, UNSPECIFIED, PixelLayout
 from palette_bary.files.clips.planes import Planes
 from palette_bary.files.images.picture import Metadata, Original, Picture
 from palette_bary.files.metadata import exif
@@ -70,7 +70,7 @@ class Video:
             else:
                 chosen = spread(source, stream, count)
             first = next(chosen)
-            planes, size = Planes(Layout.of(first)), excerpt_size((first.height, first.width))
+            planes, size = Planes(PixelLayout.of(first)), excerpt_size((first.height, first.width))
             picture = self._picture(first, planes, count)
             frames = [as_rgb(planes, planes.read(frame, size)) for frame in chain([first], chosen)]
         return replace(picture, frames=frames)
@@ -79,7 +79,7 @@ class Video:
         with opened(self.path, self.container) as (source, stream):
             frames = frames_of(source, stream)
             first = next(frames)
-            planes, size = Planes(Layout.of(first)), (first.height, first.width)
+            planes, size = Planes(PixelLayout.of(first)), (first.height, first.width)
             picture, size = self._picture(first, planes, 1), scaled(size, side / max(size))
             for frame in chain([first], frames):
                 codes = planes.read(frame, size, smoothly=True)
@@ -88,7 +88,7 @@ class Video:
     def rewrite(self, target: Path, how: Rewrite) -> list[str]:
         with opened(self.path, self.container) as (source, stream):
             first = next(frames_of(source, stream))
-        blank = self._picture(first, Planes(Layout.of(first)), 1)
+        blank = self._picture(first, Planes(PixelLayout.of(first)), 1)
         return rewriting.rewrite(self.path, self.container, target, how, first, blank)
 
     def _picture(self, frame: VideoFrame, planes: Planes, count: int) -> Picture:

@@ -18,7 +18,7 @@ EMBEDDED, LINKED, SRGB_TYPE = b"DEBM", b"KNIL", b"BGRs"
 RUN_LENGTH_CODINGS = (1, 2)
 
 
-class Layout(NamedTuple):
+class BmpLayout(NamedTuple):
     data: bytes  # Without the trailer.
     table: slice
     entry_size: int
@@ -35,7 +35,7 @@ def pixel_count(file: BinaryIO) -> int:
     return pillow_frames.pixel_count(BmpImageFile(file))
 
 
-def layout_of(data: bytes) -> Layout:
+def layout_of(data: bytes) -> BmpLayout:
     pixels_at, header_size = struct.unpack_from("<2I", data, 10)
     if header_size == OLDEST_HEADER:
         width, height, bits = struct.unpack_from("<2H2xH", data, 18)
@@ -57,7 +57,7 @@ def layout_of(data: bytes) -> Layout:
         start, size = struct.unpack("<2I", data[PROFILE_PLACE])
         profile = slice(FILE_HEADER + start, FILE_HEADER + start + size)
     table, pixels = slice(table_at, min(table_end, pixels_at)), slice(pixels_at, pixels_end)
-    return Layout(data[: max(pixels.stop, profile.stop)], table, entry_size, pixels, profile)
+    return BmpLayout(data[: max(pixels.stop, profile.stop)], table, entry_size, pixels, profile)
 
 
 def read(data: bytes) -> Picture:
@@ -72,7 +72,7 @@ def read(data: bytes) -> Picture:
     return picture
 
 
-def bare(layout: Layout) -> bytearray:
+def bare(layout: BmpLayout) -> bytearray:
     """The file with its gaps blanked, and with no link to a profile on someone's disk."""
     result = bytearray(len(layout.data))
     for part in (slice(0, layout.table.stop), layout.pixels, layout.profile):
@@ -85,7 +85,7 @@ def bare(layout: Layout) -> bytearray:
 
 def write(picture: Picture, quality: int | None) -> bytes:
     if picture.native and picture.palette is not None:
-        layout: Layout = picture.native
+        layout: BmpLayout = picture.native
         indexed = bare(layout) if picture.stripped else bytearray(layout.data)
         np.frombuffer(indexed, np.uint8)[layout.color_places()] = picture.palette
         return bytes(indexed)

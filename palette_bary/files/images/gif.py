@@ -22,7 +22,7 @@ NEEDED_FOR_DISPLAY = (IMAGE, FRAME_CONTROL, ICC, *LOOP_COUNTS)
 MOST_BLOCKS = 500_000
 
 
-class Layout(NamedTuple):
+class GifLayout(NamedTuple):
     data: bytes  # Without the trailer.
     tables: list[slice]
     blocks: list[slice]
@@ -63,7 +63,7 @@ def sub_blocks(data: bytes, at: int) -> Iterator[slice]:
         at += 1 + size
 
 
-def layout_of(data: bytes) -> Layout:
+def layout_of(data: bytes) -> GifLayout:
     blocks: list[slice] = []
     try:
         tables = [color_table(data[10], 13)]
@@ -84,15 +84,15 @@ def layout_of(data: bytes) -> Layout:
                 raise FileError(f"it has over {MOST_BLOCKS:,} blocks, which is the limit")
     except IndexError:
         raise FileError("the GIF is truncated") from None
-    return Layout(data[: at + 1], tables, blocks)
+    return GifLayout(data[: at + 1], tables, blocks)
 
 
-def pieces_of(layout: Layout, start: int) -> list[bytes]:
+def pieces_of(layout: GifLayout, start: int) -> list[bytes]:
     """The content of the extension that starts here."""
     return [layout.data[piece] for piece in sub_blocks(layout.data, start + 2)]
 
 
-def without_metadata(data: bytes, layout: Layout) -> bytes:
+def without_metadata(data: bytes, layout: GifLayout) -> bytes:
     kept, at = [], 0
     for block in layout.metadata_blocks():
         kept.append(data[at : block.start])
@@ -129,7 +129,7 @@ def write(picture: Picture, quality: int | None) -> bytes:
         loop = None if picture.plays == 1 else max(0, picture.plays - 1)
         comment = picture.metadata.comment or b""
         return pillow_frames.save(picture, "GIF", loop=loop, disposal=2, comment=comment)
-    layout: Layout = picture.native
+    layout: GifLayout = picture.native
     result, colors = bytearray(layout.data), io.BytesIO(picture.palette.tobytes())
     for table in layout.tables:
         result[table] = colors.read(table.stop - table.start)

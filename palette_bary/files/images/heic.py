@@ -78,7 +78,7 @@ def write(picture: Picture, quality: int | None) -> bytes:
     if icc := picture.metadata.icc or picture.space.icc:
         options["icc_profile"] = icc
     pixels = picture.unpadded()[0]
-    encode: sizing.Encoder = partial(encoded, chroma=picture.native or 420, **options)
+    encode: sizing.EncodeAtQuality = partial(encoded, chroma=picture.native or 420, **options)
     if picture.has_alpha:  # Alpha stays exact only in lossless mode.
         return encode(pixels, LOSSLESS)
     if quality is None and picture.format == "heic":

@@ -38,7 +38,7 @@ SUBSAMPLING = {0x21: "4:2:2", 0x22: "4:2:0"}
 
 
 @dataclass
-class Native:
+class JpegNative:
     stream: segments.Stream
     companions: mpf.Companions | None
 
@@ -58,7 +58,7 @@ def read(data: bytes) -> Picture:
     metadata = metadata_in(stream.metadata)
     picture = Picture("jpeg", [pixels], metadata.space(), metadata, lossless=False)
     companions = companions_in(stream, data, picture.notes)
-    picture.native = Native(stream, companions)
+    picture.native = JpegNative(stream, companions)
     picture.trailer = trailer_in(stream, companions, data)
     if companions and not all(is_preview for _, is_preview in companions.images):
         picture.native_names.append(GAIN_MAP)
@@ -130,7 +130,7 @@ def companions_in(stream: segments.Stream, data: bytes, notes: list[str]) -> mpf
 
 
 def write(picture: Picture, quality: int | None) -> bytes:
-    native: Native | None = picture.native
+    native: JpegNative | None = picture.native
     if native and not picture.changed and quality is None:
         coding = native.stream.coding
         adobe = jpeg_decoding.adobe_segments(native.stream)
@@ -193,7 +193,7 @@ def icc_segments(icc: bytes | None) -> list[Segment]:
     ]
 
 
-def carried_segments(picture: Picture, native: Native) -> list[Segment]:
+def carried_segments(picture: Picture, native: JpegNative) -> list[Segment]:
     """The source's segments, but with the picture's own EXIF, XMP and profile in their places."""
     metadata = picture.metadata
     replacements = {

@@ -33,7 +33,7 @@ INDEXED = 3
 HEADER_END = 33
 
 
-class Native(NamedTuple):
+class PngNative(NamedTuple):
     chunks: list[Chunk]
     metadata: Metadata
 
@@ -75,7 +75,7 @@ def read(data: bytes) -> Picture:
     depth, color_type = found[b"IHDR"][8:10]
     # The decoders see the pixel chunks alone, so no metadata can upset them or be applied.
     bare = chunks.packed(part for part in parts if part.kind in PIXELS)
-    picture = Picture("png", [], space, metadata, native=Native(parts, replace(metadata)))
+    picture = Picture("png", [], space, metadata, native=PngNative(parts, replace(metadata)))
     picture.trailer = trailer
     if b"acTL" in found:
         if depth == 16:
@@ -135,7 +135,7 @@ def pixel_chunks(picture: Picture) -> list[Chunk]:
 
 def write(picture: Picture, quality: int | None) -> bytes:
     header, *body = pixel_chunks(picture)
-    native: Native | None = picture.native
+    native: PngNative | None = picture.native
     if not native:
         return chunks.packed([header, *png_metadata.new_chunks(picture.metadata), *body])
     leading, trailing = still_true(native.chunks, picture)

@@ -29,7 +29,7 @@ class Segment(NamedTuple):
         return self.marker == marker and self.payload.startswith(prefix)
 
 
-class Frame(NamedTuple):
+class FrameHeader(NamedTuple):
     """What a frame header says."""
 
     width: int
@@ -43,7 +43,7 @@ class Frame(NamedTuple):
 class Stream(NamedTuple):
     metadata: list[Segment]  # Application and comment segments, in order.
     coding: bytes  # All the rest, from the first table to the end marker.
-    frame: Frame
+    frame: FrameHeader
     scan_headers: list[bytes]
     end: int
 
@@ -66,11 +66,11 @@ def walk(data: bytes, start: int = 0) -> Iterator[Segment]:
     raise FileError(f"it has over {MOST_SEGMENTS:,} segments, which is the limit")
 
 
-def frame_in(header: Segment | None) -> Frame:
+def frame_in(header: Segment | None) -> FrameHeader:
     if header is None or len(header.payload) < 9:
         raise FileError("the JPEG is damaged: it holds no image")
     fields = header.payload
-    return Frame(
+    return FrameHeader(
         width=int.from_bytes(fields[3:5]),
         height=int.from_bytes(fields[1:3]),
         bits=fields[0],
@@ -80,7 +80,7 @@ def frame_in(header: Segment | None) -> Frame:
     )
 
 
-def read_frame(file: BinaryIO) -> Frame:
+def read_frame(file: BinaryIO) -> FrameHeader:
     """Reads little more of the file than comes before its frame header."""
     head = b""
     while more := file.read(max(len(head), 1 << 16)):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from palette_bary.color.arrays import Pixels
 
-Encoder = Callable[[Pixels, int], bytes]
+EncodeAtQuality = Callable[[Pixels, int], bytes]
 
 AIMED_GROWTH, MOST_GROWTH = 1.48, 1.6
 # The lowest is about what a phone's smallest files have. Below it, looks matter more than size.
@@ -22,7 +22,7 @@ PATCH = 64  # The codec's largest block. Patches on its grid cost what they cost
 PATCHES_PER_SIDE = 8
 
 
-def near_source_size(encode: Encoder, pixels: Pixels, source_size: int) -> bytes:
+def near_source_size(encode: EncodeAtQuality, pixels: Pixels, source_size: int) -> bytes:
     """The image, encoded as finely as a little more than the source's size allows."""
     quality = estimated_quality(encode, pixels, AIMED_GROWTH * source_size)
     data = encode(pixels, quality)
@@ -33,7 +33,7 @@ def near_source_size(encode: Encoder, pixels: Pixels, source_size: int) -> bytes
     return data
 
 
-def estimated_quality(encode: Encoder, pixels: Pixels, wanted_size: float) -> int:
+def estimated_quality(encode: EncodeAtQuality, pixels: Pixels, wanted_size: float) -> int:
     """Tries qualities on a small sample, since encoding the whole image is slow."""
     sample = patchwork(pixels)
     overhead = len(encode(np.zeros_like(sample[:PATCH, :PATCH]), QUALITIES[0]))

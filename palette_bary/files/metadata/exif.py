@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from palette_bary.errors import FileError
 from palette_bary.files.metadata.tiff_tags import Tag
 
-Order = Literal["little", "big"]
+ByteOrder = Literal["little", "big"]
 
 PREFIX = b"Exif\0\0"
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED = 1, 2, 3, 4, 5, 7
@@ -35,7 +35,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class Directory:
-    order: Order
+    order: ByteOrder
     entries: dict[int, Entry] = field(default_factory=dict)
     children: dict[int, "Directory"] = field(default_factory=dict)
     next_offset: int = 0
@@ -70,7 +70,7 @@ class Directory:
         return header + self.packed(len(header))
 
 
-def sign(order: Order) -> str:
+def sign(order: ByteOrder) -> str:
     return "<" if order == "little" else ">"
 
 
@@ -78,7 +78,7 @@ def parse(data: bytes, offset: int | None = None, depth: int = 0) -> Directory:
     """The first directory of a TIFF, BigTIFF or EXIF block. Broken entries are left out."""
     if data[:2] not in (b"II", b"MM"):
         raise FileError("its EXIF data is damaged")
-    order: Order = "little" if data[:2] == b"II" else "big"
+    order: ByteOrder = "little" if data[:2] == b"II" else "big"
 
     def number(at: int, size: int) -> int:
         return int.from_bytes(data[at : at + size], order)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palette_bary.color.arrays import Colors
-from palette_bary.fitting.natural.histograms import SIDE, Grid, Places, Volume, ridges
+from palette_bary.fitting.natural.histograms import SIDE, Grid, GridPlaces, Volume, ridges
 
 TERMS = 6
 STEPS_A_RADIUS = 4
@@ -22,7 +22,7 @@ INNER = np.s_[1:-1, 1:-1, 1:-1]
 QUANTILES, ROUNDS = np.linspace(0.005, 0.995, 12), 12
 
 
-def terms_at(places: Places) -> NDArray[np.float32]:
+def terms_at(places: GridPlaces) -> NDArray[np.float32]:
     """What a grade is made of: a cast, a linear mix, and a curve along the set's longest axis."""
     scaled = (places * (2 / SIDE) - 1).clip(-1, 1)
     tone = scaled[:, :1]
@@ -30,19 +30,19 @@ def terms_at(places: Places) -> NDArray[np.float32]:
 
 
 @dataclass(frozen=True)
-class Grade:
+class GridGrade:
     """Moves places by a few smooth terms. `amounts` is (terms, 3)."""
 
     amounts: NDArray[np.float32]
 
-    def __call__(self, places: Places) -> Places:
+    def __call__(self, places: GridPlaces) -> GridPlaces:
         return places + terms_at(places) @ self.amounts
 
     def on_colors(self, grid: Grid, colors: Colors) -> Colors:
         return grid.colors(self(grid.places(colors)))
 
 
-NO_GRADE = Grade(np.zeros((TERMS, 3), np.float32))
+UNMOVED = GridGrade(np.zeros((TERMS, 3), np.float32))
 ANY_GRADE = np.eye(3 * TERMS, dtype=np.float32)
 
 
@@ -56,26 +56,26 @@ def gains_on(grid: Grid) -> NDArray[np.float32]:
     return np.linalg.qr(gains.reshape(3, -1).T)[0]
 
 
-def by_extent(clouds: Sequence[Places]) -> list[Grade]:
+def by_extent(clouds: Sequence[GridPlaces]) -> list[GridGrade]:
     """The grades that give the clouds one middle, and one length."""
     means = np.array([cloud.mean(0) for cloud in clouds])
     lengths = np.array([cloud[:, 0].std() for cloud in clouds]) + 1
     grades = []
     for mean, length in zip(means, lengths, strict=True):
-        stretch, amounts = np.clip(lengths.mean() / length, 0.5, 2) - 1, NO_GRADE.amounts.copy()
+        stretch, amounts = np.clip(lengths.mean() / length, 0.5, 2) - 1, UNMOVED.amounts.copy()
         amounts[0] = means.mean(0) - mean
         amounts[0, 0] -= stretch * (mean[0] - SIDE / 2)
         amounts[1, 0] = stretch * SIDE / 2
-        grades.append(Grade(amounts))
+        grades.append(GridGrade(amounts))
     return grades
 
 
 def by_ridges(
-    clouds: Sequence[Places],
-    start: Sequence[Grade],
+    clouds: Sequence[GridPlaces],
+    start: Sequence[GridGrade],
     radii: Sequence[float],
     basis: NDArray[np.float32] = ANY_GRADE,
-) -> list[Grade]:
+) -> list[GridGrade]:
     """The grades that bring the histograms' ridges together, whatever their heights.
 
     This is Lucas-Kanade image registration, of each histogram to the mean of the others. It looks
@@ -86,13 +86,13 @@ def by_ridges(
     for radius in radii:
         for _ in range(STEPS_A_RADIUS):
             moved = [
-                cloud + own @ grade
-                for cloud, own, grade in zip(clouds, terms, amounts, strict=True)
+                cloud + its_terms @ grade
+                for cloud, its_terms, grade in zip(clouds, terms, amounts, strict=True)
             ]
             steps = steps_for([ridges(cloud, radius) for cloud in moved], amounts, basis)
             amounts += steps
             amounts -= amounts.mean(0)
-    return [Grade(own) for own in amounts]
+    return list(map(GridGrade, amounts))
 
 
 def steps_for(
@@ -114,14 +114,14 @@ def steps_for(
         if count == 2 and number == 1:  # The second of two mirrors the first.
             steps[1] = -steps[0]
             break
-        own = volume.take(around)
-        others = (total - own) / (count - 1)
-        both = (own + others) / 2
+        heights = volume.take(around)
+        others = (total - heights) / (count - 1)
+        both = (heights + others) / 2
         slopes = (both[1:4] - both[4:]) * (side / SIDE / 2)
         jacobian = (terms.T[:, None] * slopes).reshape(-1, len(cells)).T
         normal = jacobian.T @ jacobian
         typical = np.trace(normal) / len(normal) + 1e-12
-        pull = jacobian.T @ (own - others)[0] - typical * (STIFFNESS * amounts[number]).ravel()
+        pull = jacobian.T @ (heights - others)[0] - typical * (STIFFNESS * amounts[number]).ravel()
         normal += typical * np.diag(STIFFNESS.ravel() + DAMPING)
         along_basis = np.linalg.solve(basis.T @ normal @ basis, basis.T @ pull)
         steps[number] = (basis @ along_basis).reshape(-1, 3)
@@ -140,12 +140,13 @@ def by_quantiles(clouds: Sequence[Colors]) -> list[Colors]:
         axes = axes.astype(np.float32)
         turned = [axes.T @ cloud.T for cloud in moved]
         knots = [
-            np.sort(own[:, ::3])[:, (QUANTILES * (own.shape[1] // 3)).astype(int)] for own in turned
+            np.sort(cloud[:, ::3])[:, (QUANTILES * (cloud.shape[1] // 3)).astype(int)]
+            for cloud in turned
         ]
-        goals = np.mean(knots, 0)
-        for number, own in enumerate(knots):
+        targets = np.mean(knots, 0)
+        for number, sources in enumerate(knots):
             moves = [
-                np.interp(turned[number][axis], own[axis], goals[axis] - own[axis])
+                np.interp(turned[number][axis], sources[axis], targets[axis] - sources[axis])
                 for axis in range(3)
             ]
             moved[number] = moved[number] + (axes @ np.array(moves, np.float32)).T

@@ -77,7 +77,7 @@ def gains_of_bulk(old: Colors, new: Colors) -> Colors | None:
 
 def is_repainted(lit: Colors, new: Colors, leeway: float) -> bool:
     """Whether new colors are far from what a change of light gives. `leeway` scales the limits."""
-    old_tints, new_tints = (own - own.mean(1, keepdims=True) for own in (lit, new))
+    old_tints, new_tints = (colors - colors.mean(1, keepdims=True) for colors in (lit, new))
     saturation = (old_tints * new_tints).sum() / (np.square(old_tints).sum() + 1e-9)
     tint_moves = np.linalg.norm(new_tints - np.clip(saturation, *SATURATIONS) * old_tints, axis=1)
     far_in_tint = np.maximum(FAR_IN_TINT, FAR_IN_HUE * np.linalg.norm(old_tints, axis=1))

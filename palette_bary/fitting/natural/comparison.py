@@ -80,15 +80,15 @@ class Comparison:
         if is_alike and (lights := self.lights_if_repainted()):
             self.finding = Finding({Found.BACKDROP: 1.0}, lights=lights)
 
-        goals = [
-            own.colors for own, weight in zip(self.images, self.weights, strict=True) if weight
+        targets = [
+            image.colors for image, weight in zip(self.images, self.weights, strict=True) if weight
         ]
         doubt = self.finding.doubt
         doubts = Doubts(
             tone=self.finding.shares.get(Found.DIFFERENT_THINGS, 0.0),
-            tint=doubt and doubt * max(map(drafts.colorfulness, goals)),
+            tint=doubt and doubt * max(map(drafts.colorfulness, targets)),
         )
-        overshoot = max(max(float(goal.max()) - 1, -float(goal.min()), 0) for goal in goals)
+        overshoot = max(max(float(target.max()) - 1, -float(target.min()), 0) for target in targets)
         limits = Limits(doubts, self.keeps_grounds, overshoot)
         return [
             destinations_for(image, partial(self.drafted, number), limits, count)

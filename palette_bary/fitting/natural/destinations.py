@@ -26,7 +26,7 @@ class Limits(NamedTuple):
 
     Attributes:
         keeps_grounds: Whether black and white grounds stay where they are.
-        overshoot: How far the goal's colors reach beyond sRGB.
+        overshoot: How far the target's colors reach beyond sRGB.
     """
 
     doubts: Doubts
@@ -38,8 +38,8 @@ def destinations_for(image: Palette, draft: ColorMap, limits: Limits, count: int
     """`count` colors: its black and its white, the RGB cube, and then its own."""
     whole = fewer(image.in_full.colors, COLORS)
     grounds = [ends.ground_at(end, whole) for end in (ends.BLACK, ends.WHITE)]
-    own = slice(len(grounds) + len(CUBE), count)
-    sample = evened_out(fewer(image.colors, COLORS), EVENNESS, count - own.start)
+    sampled = slice(len(grounds) + len(CUBE), count)
+    sample = evened_out(fewer(image.colors, COLORS), EVENNESS, count - sampled.start)
     old = np.vstack([*(ground.color for ground in grounds), CUBE, sample])
     masses = np.repeat(
         np.array([END_MASS, CUBE_MASS / len(CUBE), 1 / len(sample)], np.float32),
@@ -47,10 +47,10 @@ def destinations_for(image: Palette, draft: ColorMap, limits: Limits, count: int
     )
 
     new = draft(old)
-    new = blend(old, new, share_for_contrast(whole, (new - old)[own]))
+    new = blend(old, new, share_for_contrast(whole, (new - old)[sampled]))
     if any(limits.doubts):
-        new, held = restrained(old, new, own, limits.doubts)
-        masses[own] *= 1 + SKIN_EMPHASIS * held[own]
+        new, held = restrained(old, new, sampled, limits.doubts)
+        masses[sampled] *= 1 + SKIN_EMPHASIS * held[sampled]
     for place, ground in enumerate(grounds if limits.keeps_grounds else ()):
         new = ends.with_ground_held(old, new, ground, landing=new[place])
         masses[place] += GROUND_MASS * ground.strength

@@ -42,8 +42,9 @@ def gains_for(lights: Sequence[Light], weights: Sequence[float], number: int) ->
     for light, weight in zip(lights, weights, strict=True):
         if light is not None:
             total, known_weight = total + weight * light, known_weight + weight
-    own = lights[number]
-    return np.ones(3, np.float32) if own is None or not known_weight else total / known_weight / own
+    if (light := lights[number]) is None or not known_weight:
+        return np.ones(3, np.float32)
+    return total / known_weight / light
 
 
 def transported(networks: Networks, cloud: Colors) -> ColorMap:

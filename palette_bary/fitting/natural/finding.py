@@ -11,9 +11,9 @@ from palette_bary.color.arrays import LEVELS, ColorMap, Colors, highest_channel,
 from palette_bary.color.palette import POINTS, Palette
 from palette_bary.fitting.found import Found
 from palette_bary.fitting.natural import alignment, histograms
-from palette_bary.fitting.natural.alignment import ANY_GRADE, NO_GRADE, Grade
+from palette_bary.fitting.natural.alignment import ANY_GRADE, UNMOVED, GridGrade
 from palette_bary.fitting.natural.backdrop import Light, lights_on_backdrop
-from palette_bary.fitting.natural.histograms import Grid, Places, evened_out
+from palette_bary.fitting.natural.histograms import Grid, GridPlaces, evened_out
 
 # Unrelated photos mostly have a likeness below the first, and those of one shoot above the second.
 UNLIKE, ALIKE = 0.32, 0.42
@@ -56,9 +56,8 @@ class Finding(NamedTuple):
     @property
     def doubt(self) -> float:
         """How far the maps are guesses. Where few ridges meet, an arm can pass for a branch."""
-        unlike, alike = (
-            self.shares.get(own, 0.0) for own in (Found.DIFFERENT_THINGS, Found.SAME_THINGS)
-        )
+        unlike = self.shares.get(Found.DIFFERENT_THINGS, 0.0)
+        alike = self.shares.get(Found.SAME_THINGS, 0.0)
         return unlike + alike * float(ramp(self.likeness, BEYOND_DOUBT, SURELY_ALIKE))
 
     @property
@@ -110,20 +109,24 @@ def compare_ridges(clouds: Sequence[Colors], amounts_may_hold: bool) -> Ridges:
     known = [is_unclipped(cloud) for cloud in few]
     places = [grid.places(cloud) for cloud in few]
 
-    def likeness_of(moved: Sequence[Places]) -> float:
-        return histograms.likeness([own[keep] for own, keep in zip(moved, known, strict=True)])
+    def likeness_of(moved: Sequence[GridPlaces]) -> float:
+        return histograms.likeness([cloud[keep] for cloud, keep in zip(moved, known, strict=True)])
 
     def registered(
-        start: Sequence[Grade], radii: Sequence[float], basis: NDArray[np.float32] = ANY_GRADE
-    ) -> tuple[float, list[Grade]]:
-        guess = alignment.by_ridges([own[::2] for own in places], start, radii, basis)
-        return likeness_of([grade(own) for grade, own in zip(guess, places, strict=True)]), guess
+        start: Sequence[GridGrade], radii: Sequence[float], basis: NDArray[np.float32] = ANY_GRADE
+    ) -> tuple[float, list[GridGrade]]:
+        guess = alignment.by_ridges([cloud[::2] for cloud in places], start, radii, basis)
+        return likeness_of(
+            [grade(cloud) for grade, cloud in zip(guess, places, strict=True)]
+        ), guess
 
     # A small grade is found most surely from none, and a large one from the clouds' extents.
-    unchanged = [NO_GRADE] * len(clouds)
+    unchanged = [UNMOVED] * len(clouds)
     likeness, guess = registered(unchanged, radii=(2.0, 1.2))
     if likeness < SURELY_ALIKE:
-        outlines = [grid.places(evened_out(own[::2], OUTLINE_EVENNESS, POINTS // 8)) for own in few]
+        outlines = [
+            grid.places(evened_out(cloud[::2], OUTLINE_EVENNESS, POINTS // 8)) for cloud in few
+        ]
         start = alignment.by_extent(outlines)
         if max(np.abs(grade.amounts).max() for grade in start) > WITHIN_REACH:
             second = registered(start, radii=(3.0, 2.0, 1.2))
@@ -141,7 +144,7 @@ def compare_ridges(clouds: Sequence[Colors], amounts_may_hold: bool) -> Ridges:
     same_amounts = 0.0
     if amounts_may_hold:
         by_amounts = likeness_of([grid.places(cloud) for cloud in alignment.by_quantiles(few)])
-        filled = min(np.count_nonzero(histograms.shares_in(own)) for own in places)
+        filled = min(np.count_nonzero(histograms.shares_in(cloud)) for cloud in places)
         same_amounts = float(
             ramp(by_amounts / likeness, AMOUNTS_MISLEAD, AMOUNTS_HOLD)
             * ramp(by_amounts, ALIKE, SURELY_ALIKE)

@@ -1,7 +1,7 @@
 """Takes palettes through natural mode's steps, to their barycenter or to a target."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -24,6 +24,7 @@ from palette_bary.fitting.networks import (
 from palette_bary.fitting.palettes import palette_from
 from palette_bary.fitting.settings import Budget, FitSettings
 from palette_bary.transport.ordering import thin
+from palette_bary.transport.settings import OnStep
 
 BY_TRANSPORT = (Found.SAME_PICTURE, Found.DIFFERENT_THINGS)
 # Between unlike images: the power of a color's density that is divided out, the slope at which
@@ -52,7 +53,7 @@ def to_barycenter(
     weights: Sequence[float],
     budget: Budget,
     settings: FitSettings,
-    on_step: Callable[[float], None] | None,
+    on_step: OnStep | None,
 ) -> tuple[list[Trained], Palette]:
     weights = np.divide(weights, sum(weights)).tolist()
     comparison = Comparison(images, weights, len(images), settings.found)
@@ -61,14 +62,14 @@ def to_barycenter(
             clouds = [stand_in(image, found, comparison.keeps_grounds) for image in images]
             setup = setup_for(found, budget, settings)
             networks, _ = train_to_barycenter(clouds, weights, *setup, on_step)
-            for number, (own, cloud) in enumerate(zip(networks, clouds, strict=True)):
-                comparison.take_transport(number, found, own, cloud)
+            for number, (fitted, cloud) in enumerate(zip(networks, clouds, strict=True)):
+                comparison.take_transport(number, found, fitted, cloud)
 
     clouds, pairs = [image.colors for image in images], comparison.settle(budget.pairs)
     networks = train_on_pairs(pairs, clouds, all(map(is_gray, clouds)), budget, settings)
-    if diverged := [number for number, own in enumerate(networks) if not own.maps]:
+    if diverged := [number for number, fitted in enumerate(networks) if not fitted.maps]:
         raise DivergenceError(clouds=diverged)
-    trained = [comparison.trained(own) for own in networks]
+    trained = [comparison.trained(fitted) for fitted in networks]
     return trained, mixed_results(networks, images, weights)
 
 
@@ -78,8 +79,8 @@ def mixed_results(
     """All the results' colors in their real amounts, so that a later image finds its own there."""
     counts = np.rint(np.multiply(weights, POINTS)).astype(int)
     parts = [
-        own.forward(thin(image.in_full.colors, count))
-        for own, image, count in zip(networks, images, counts, strict=True)
+        fitted.forward(thin(image.in_full.colors, count))
+        for fitted, image, count in zip(networks, images, counts, strict=True)
         if count
     ]
     layout = images[0].layout if are_one_picture(images) else None
@@ -96,11 +97,11 @@ def to_target(
             if found in comparison.finding.shares:
                 batches[found, comparison.keeps_grounds].append(comparison)
     for (found, keeps_grounds), batch in batches.items():
-        clouds = [stand_in(own.images[0], found, keeps_grounds) for own in batch]
-        goal = stand_in(target, found, keeps_grounds)
-        networks = train_to_target(clouds, goal, *setup_for(found, budget, settings))
-        for comparison, own, cloud in zip(batch, networks, clouds, strict=True):
-            comparison.take_transport(0, found, own, cloud)
+        clouds = [stand_in(comparison.images[0], found, keeps_grounds) for comparison in batch]
+        target_cloud = stand_in(target, found, keeps_grounds)
+        networks = train_to_target(clouds, target_cloud, *setup_for(found, budget, settings))
+        for comparison, fitted, cloud in zip(batch, networks, clouds, strict=True):
+            comparison.take_transport(0, found, fitted, cloud)
 
     pairs = {}
     for number, comparison in enumerate(comparisons):

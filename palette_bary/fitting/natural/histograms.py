@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from palette_bary.color.arrays import LEVELS, Colors
 from palette_bary.color.sampling import reweighted
 
-Places = NDArray[np.float32]
+GridPlaces = NDArray[np.float32]
 """(count, 3) positions in a histogram, in cells."""
 
 Volume = NDArray[np.float32]
@@ -44,20 +44,20 @@ class Grid:
         cell = np.maximum((high - low) / (SIDE - 2 * BORDER), SMALLEST_CELL)
         return cls((low + high) / 2, axes, cell)
 
-    def places(self, colors: Colors) -> Places:
+    def places(self, colors: Colors) -> GridPlaces:
         return np.asarray((colors @ self.axes - self.middle) / self.cell + MIDDLE, np.float32)
 
-    def colors(self, places: Places) -> Colors:
+    def colors(self, places: GridPlaces) -> Colors:
         return ((places - MIDDLE) * self.cell + self.middle) @ self.axes.T
 
 
-def cells_of(places: Places, side: int = SIDE) -> NDArray[np.intp]:
+def cells_of(places: GridPlaces, side: int = SIDE) -> NDArray[np.intp]:
     """With a smaller `side`, the same space is cut into fewer cells."""
     indices = np.rint(places * np.float32(side / SIDE)).clip(0, side - 1)
     return (indices @ np.array([side**2, side, 1], np.float32)).astype(np.intp)
 
 
-def shares_in(places: Places, side: int = SIDE) -> Volume:
+def shares_in(places: GridPlaces, side: int = SIDE) -> Volume:
     counts = np.bincount(cells_of(places, side), minlength=side**3)
     return np.multiply(counts, 1 / len(places), dtype=np.float32).reshape(side, side, side)
 
@@ -78,7 +78,7 @@ def blurred(volume: Volume, radius: float) -> Volume:
     return (volume.reshape(-1, side) @ kernel).reshape(side, side, side)
 
 
-def ridges(places: Places, radius: float) -> Volume:
+def ridges(places: GridPlaces, radius: float) -> Volume:
     """Where colors gather, measured against their surroundings so that amounts cancel."""
     side = SIDE // 2 if radius >= COARSE_RADIUS else SIDE
     shares = shares_in(places, side)
@@ -87,7 +87,7 @@ def ridges(places: Places, radius: float) -> Volume:
     return blurred(shares / nearby, radius)
 
 
-def likeness(clouds: Sequence[Places]) -> float:
+def likeness(clouds: Sequence[GridPlaces]) -> float:
     """The mean correlation between the clouds' finest ridges: near 0 for unlike images.
 
     They are finer than anything that an alignment can bend, so only real likeness makes them meet.

@@ -38,7 +38,7 @@ class Doubts(NamedTuple):
 
     Attributes:
         tone: As far as the images show different things.
-        tint: As far as that, or their likeness is unsure. But 0 if the goal is monochrome.
+        tint: As far as that, or their likeness is unsure. But 0 if the target is monochrome.
     """
 
     tone: float
@@ -46,18 +46,18 @@ class Doubts(NamedTuple):
 
 
 def restrained(
-    colors: Colors, drafted: Colors, own: slice, doubts: Doubts
+    colors: Colors, drafted: Colors, sampled: slice, doubts: Doubts
 ) -> tuple[Colors, NDArray[np.float32]]:
-    """The new colors, and how far each is held as skin. Those in `own` are the image's."""
+    """The new colors, and how far each is held as skin. Those in `sampled` are the image's."""
     old, new_tone = to_lab(colors), to_lab(drafted).tone
-    overall, of_highlights = casts_removed(colors[own], drafted[own])
+    overall, of_highlights = casts_removed(colors[sampled], drafted[sampled])
     # Skin is looked for, and kept, as it would be without the cast.
     for_skin = blend(overall, soft_limit(of_highlights, SKIN_CAST), doubts.tone)
     balanced = to_lab(colors * np.exp(for_skin))
     is_skin = skin.skin_share(balanced)
 
     limits = TONE_RANGE + is_skin * (SKIN_TONE_RANGE - TONE_RANGE)
-    tone = blend(new_tone, near_levels(old.tone, new_tone, own, limits), doubts.tone)
+    tone = blend(new_tone, near_levels(old.tone, new_tone, sampled, limits), doubts.tone)
     held = is_skin * np.float32(doubts.tint)
 
     def with_skin(tint: Tints) -> Tints:
@@ -66,7 +66,7 @@ def restrained(
     gains = np.exp(blend(overall, of_highlights, doubts.tone))
     excess = excess_cast(colors * gains * exposure(old.tone, new_tone)[:, None], drafted)
     tint = with_skin(to_lab(drafted - doubts.tint * excess).tint)
-    plain = plain_grade(old, Lab(tone, tint), own, 1 + SKIN_SAY * held[own])
+    plain = plain_grade(old, Lab(tone, tint), sampled, 1 + SKIN_SAY * held[sampled])
     near_plain = plain + soft_limit(tint - plain, TINT_RANGE + TINT_SHARE * np.abs(balanced.tint))
     tint = tint + doubts.tint * (near_plain - tint)
     tint = tint + doubts.tone * (ends.clean_tint(old, tint) - tint)
@@ -92,12 +92,12 @@ def exposure(old: Tones, new: Tones) -> NDArray[np.float32]:
     return ((new + 16) / (old + 16).clip(1)).clip(0.5, 2)
 
 
-def near_levels(old: Tones, new: Tones, own: slice, limits: NDArray[np.float32]) -> Tones:
+def near_levels(old: Tones, new: Tones, sampled: slice, limits: NDArray[np.float32]) -> Tones:
     """The new tones, held near the old ones or what the moves of the two ends make of those."""
-    order = np.argsort(old[own])
+    order = np.argsort(old[sampled])
     count = int(END_SHARE * len(order))
-    places = [old[own][end].mean() for end in (order[:count], order[-count:])]
-    moves = [(new - old)[own][end].mean() for end in (order[:count], order[-count:])]
+    places = [old[sampled][end].mean() for end in (order[:count], order[-count:])]
+    moves = [(new - old)[sampled][end].mean() for end in (order[:count], order[-count:])]
     moves[0] = min(moves[0], MOST_FADE)
     by_levels = np.interp(old, places, moves).astype(np.float32)
     expected = old + (new - old).clip(np.minimum(by_levels, 0), np.maximum(by_levels, 0))
@@ -111,14 +111,14 @@ def excess_cast(expected: Colors, new: Colors) -> Colors:
     return ((moves - allowed) / np.square(CAST_AXES).sum(1)) @ CAST_AXES
 
 
-def plain_grade(old: Lab, new: Lab, own: slice, weights: NDArray[np.float32]) -> Tints:
+def plain_grade(old: Lab, new: Lab, sampled: slice, weights: NDArray[np.float32]) -> Tints:
     """The tints nearest to the new ones under one saturation, and a cast that varies with tone."""
     exposed = old.tint * exposure(old.tone, new.tone)
     casts = np.vander(old.tone / 100, 3, increasing=True)
     terms = np.column_stack([exposed, casts, 1j * casts])
-    weighted = terms[own].conj().T * (weights / weights.sum())
-    normal = (weighted @ terms[own]).real + STIFFNESS
-    pull = (weighted @ (new.tint - exposed)[own]).real
+    weighted = terms[sampled].conj().T * (weights / weights.sum())
+    normal = (weighted @ terms[sampled]).real + STIFFNESS
+    pull = (weighted @ (new.tint - exposed)[sampled]).real
     saturation = np.clip(1 + np.linalg.solve(normal, pull)[0], *SATURATIONS)
     cast = np.linalg.solve(normal[1:, 1:], pull[1:] - normal[1:, 0] * (saturation - 1))
     return (saturation * exposed + terms[:, 1:] @ cast).astype(np.complex64)

@@ -31,7 +31,7 @@ UNSEEN = 0.3 / 255  # A change of the colors that no rounding would show.
 UNSEEN_SHADING = 0.004
 
 # How far each term is expected to stray, before any spot is seen. White is 1.
-ANY_MOVE, BEND, OWN_BEND, OWN_TILT = 0.5, 0.045, 0.006, 0.05
+ANY_MOVE, BEND, CHANNEL_BEND, CHANNEL_TILT = 0.5, 0.045, 0.006, 0.05
 BLACK_MOVE, MIXING, PINNED = 0.04, 0.06, 0.003
 
 
@@ -107,13 +107,13 @@ def stiffness(suppleness: float = 1, falloff: float = 1e-5, unevenness: float = 
     `suppleness` scales how far a grade may stray from plain gains. The others are the shading's.
     """
     shared = np.full((3, 3), 1 / 3)
-    own = np.eye(3) - shared
+    separate = np.eye(3) - shared
     tilts, bends = (np.diff(np.eye(KNOTS), order, axis=0) for order in (1, 2))
     result = np.zeros((TERMS, TERMS))
     result[CURVES, CURVES] = (
         np.eye(3 * KNOTS) / ANY_MOVE**2
-        + np.kron(shared / BEND**2 + own / OWN_BEND**2, bends.T @ bends) / suppleness**2
-        + np.kron(own / OWN_TILT**2, tilts.T @ tilts)
+        + np.kron(shared / BEND**2 + separate / CHANNEL_BEND**2, bends.T @ bends) / suppleness**2
+        + np.kron(separate / CHANNEL_TILT**2, tilts.T @ tilts)
     )
     result[MIXES, MIXES] = np.eye(6) / (suppleness * MIXING) ** 2
     strays = np.where(np.arange(shading.TERMS) < shading.RADIAL_TERMS, falloff, unevenness)
@@ -161,5 +161,5 @@ def fit_of(grade: Grade, colors: Colors, max_slope: float) -> Fit:
     is_shaded = np.abs(amounts[SHADING]).max() > UNSEEN_SHADING
     if not is_shaded and np.abs(Grade(amounts)(colors) - colors).max() < UNSEEN:
         return Fit()
-    own_shading = amounts[SHADING].astype(np.float32) if is_shaded else None
-    return Fit(FittedMap(Grade(amounts), colors, shading=own_shading, lut_size=COARSE_LUT))
+    its_shading = amounts[SHADING].astype(np.float32) if is_shaded else None
+    return Fit(FittedMap(Grade(amounts), colors, shading=its_shading, lut_size=COARSE_LUT))

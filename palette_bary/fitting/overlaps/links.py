@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from palette_bary.fitting.overlaps import grades
 from palette_bary.fitting.overlaps.grades import Matrix
 from palette_bary.fitting.overlaps.spots import Spots, explained, grade_onto
-from palette_bary.fitting.overlaps.views import Places, Sampler, View
+from palette_bary.fitting.overlaps.views import Places, View, ViewSampler
 
 DISTINCT = 0.85  # A match must be this much nearer than the next best one.
 # In places: how far a match may be from where a flat scene, or a rigid one, would put it.
@@ -43,12 +43,12 @@ def matches_between(first: View, second: View) -> Matches | None:
     if min(len(first.places), len(second.places)) < FEWEST_FLAT:
         return None
     likeness = unit_rows(first.descriptors) @ unit_rows(second.descriptors).T
-    own, nearest = np.arange(len(likeness)), likeness.argmax(1)
-    best = likeness[own, nearest]
+    features, nearest = np.arange(len(likeness)), likeness.argmax(1)
+    best = likeness[features, nearest]
     is_mutual = best >= likeness.max(0)[nearest]
-    likeness[own, nearest] = -1
+    likeness[features, nearest] = -1
     is_distinct = 1 - best < DISTINCT**2 * (1 - likeness.max(1))
-    numbers = np.stack([own, nearest])[:, is_mutual & is_distinct]
+    numbers = np.stack([features, nearest])[:, is_mutual & is_distinct]
     # SIFT lists a place once for each of its directions.
     numbers = numbers[:, np.unique(first.places[numbers[0]], axis=0, return_index=True)[1]]
     places = np.stack([first.places[numbers[0]], second.places[numbers[1]]])
@@ -89,14 +89,16 @@ def grid_within(halves: tuple[float, ...], count: int) -> tuple[Places, float]:
     step = (4 * float(extent.prod()) / count) ** 0.5
     counts = np.maximum(1, np.rint(2 * extent / step)).astype(int)
     across, down = (
-        ((np.arange(own) + 0.5) / own * 2 - 1) * half
-        for own, half in zip(counts, extent, strict=True)
+        ((np.arange(squares) + 0.5) / squares * 2 - 1) * half
+        for squares, half in zip(counts, extent, strict=True)
     )
     places = np.stack(np.meshgrid(across, down), -1).reshape(-1, 2).astype(np.float32)
     return places, float((extent / counts).min())
 
 
-def spots_under(motion: Matrix, first: Sampler, second: Sampler, count: int = GRID_SPOTS) -> Spots:
+def spots_under(
+    motion: Matrix, first: ViewSampler, second: ViewSampler, count: int = GRID_SPOTS
+) -> Spots:
     """All over the overlap."""
     here, radius = grid_over(first.view, count)
     moved = here @ motion[:, :2].T + motion[:, 2]
@@ -107,11 +109,11 @@ def spots_under(motion: Matrix, first: Sampler, second: Sampler, count: int = GR
     return spots_at(np.stack([here, there]), radii, first, second)
 
 
-def spots_at(places: Places, radii: Matrix, first: Sampler, second: Sampler) -> Spots:
+def spots_at(places: Places, radii: Matrix, first: ViewSampler, second: ViewSampler) -> Spots:
     radii = radii * np.maximum(1, LEAST_RADIUS / radii.min(0))
-    own, is_known = first.colors_at(places[0], radii[0])
-    other, is_known_too = second.colors_at(places[1], radii[1])
-    return Spots(np.stack([own, other]), places).where(is_known & is_known_too)
+    colors, is_known = first.colors_at(places[0], radii[0])
+    other_colors, is_known_too = second.colors_at(places[1], radii[1])
+    return Spots(np.stack([colors, other_colors]), places).where(is_known & is_known_too)
 
 
 def layout_match(spots: Spots) -> float:
@@ -125,7 +127,7 @@ def link(first: View, second: View) -> Spots | None:
     """None unless the views surely show some of the same things."""
     if not (matches := matches_between(first, second)):
         return None
-    samplers = Sampler(first), Sampler(second)
+    samplers = ViewSampler(first), ViewSampler(second)
     (motion, flat_count), is_rigid = flat_motion(matches), rigid_matches(matches)
     if motion is not None and flat_count >= MOSTLY_FLAT * (is_rigid.sum() - BY_CHANCE):
         spots = spots_under(motion, *samplers)
@@ -136,7 +138,7 @@ def link(first: View, second: View) -> Spots | None:
     if is_rigid.sum() < FEWEST_RIGID:
         return None
     numbers, places = matches.numbers[:, is_rigid], matches.places[:, is_rigid]
-    areas = [area_of(own, view) for own, view in zip(places, (first, second), strict=True)]
+    areas = area_of(places[0], first), area_of(places[1], second)
     radii = np.stack([first.sizes[numbers[0]], second.sizes[numbers[1]]])
     spots = spots_at(places, radii, *samplers)
     is_sure = max(areas) > LEAST_AREA and layout_match(spots) > SAME_LAYOUT

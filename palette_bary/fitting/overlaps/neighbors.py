@@ -26,7 +26,7 @@ def affinities(views: Sequence[View]) -> Counter[ViewPair]:
     # Shots that follow each other usually overlap, so they are tried if nothing better is known.
     counts = Counter((number, number + 1) for number in range(len(views) - 1))
     strongest = [view.descriptors[:INDEXED_FEATURES] for view in views]
-    owners = np.repeat(np.arange(len(views)), [len(own) for own in strongest])
+    owners = np.repeat(np.arange(len(views)), [len(descriptors) for descriptors in strongest])
     if len(owners) <= NEAREST:
         return counts
     features = np.vstack(strongest).astype(np.float32)

@@ -77,11 +77,11 @@ def typical_gap(links: Links, found: Sequence[Grade]) -> float:
 def refined(scene: Scene, start: list[Grade] | None, stiffness: Matrix) -> list[Grade]:
     """Gauss-Newton steps, between which the spots are weighed anew."""
     found = start or [NO_GRADE] * len(scene.colors)
-    at_ends = np.stack([grades.stiffness_at_ends(own) for own in scene.colors])
+    at_ends = np.stack([grades.stiffness_at_ends(colors) for colors in scene.colors])
     holds_white = np.zeros(len(found), bool)
     gaps = []
     for turn in range(MOST_ROUNDS):
-        holds_white |= [would_clip(*own) for own in zip(found, scene.colors, strict=True)]
+        holds_white |= list(map(would_clip, found, scene.colors))
         priors = stiffness + at_ends + holds_white[:, None, None] * grades.HOLDING[1]
         found = stepped(scene, found, priors, is_first=turn == 0 and not start)
         gaps.append(typical_gap(scene.links, found))
@@ -93,11 +93,11 @@ def refined(scene: Scene, start: list[Grade] | None, stiffness: Matrix) -> list[
 def stepped(scene: Scene, found: list[Grade], priors: Matrix, is_first: bool) -> list[Grade]:
     amounts, numbers = np.stack([grade.amounts for grade in found]), range(len(found))
     blocks, pulls = equations(scene.links, found, is_first)
-    own_blocks = np.stack([blocks[number, number] for number in numbers])
-    typical = float(np.trace(own_blocks.mean(0))) / TERMS
-    own_blocks += priors
-    own_blocks[np.array(scene.still)] += HELD_STILL * typical * np.eye(TERMS)
-    blocks.update({(number, number): own_blocks[number] for number in numbers})
+    diagonal = np.stack([blocks[number, number] for number in numbers])
+    typical = float(np.trace(diagonal.mean(0))) / TERMS
+    diagonal += priors
+    diagonal[np.array(scene.still)] += HELD_STILL * typical * np.eye(TERMS)
+    blocks.update({(number, number): diagonal[number] for number in numbers})
     pulls += (priors @ amounts[..., None])[..., 0]
 
     anchor = np.zeros((1, amounts.size))
@@ -106,7 +106,7 @@ def stepped(scene: Scene, found: list[Grade], priors: Matrix, is_first: bool) ->
         anchor = strength * anchor_rows(found, scene.colors, scene.weights)
     pulls += (anchor.T @ (anchor @ amounts.ravel())).reshape(pulls.shape)
 
-    amounts -= solved(blocks, own_blocks, anchor, pulls)
+    amounts -= solved(blocks, diagonal, anchor, pulls)
     return [NO_GRADE if scene.still[number] else Grade(amounts[number]) for number in numbers]
 
 
@@ -146,7 +146,7 @@ def anchor_rows(
 
     That is the barycenter's condition. Without it, the images could agree on any color.
     """
-    graded = np.vstack([grade(own[::16]) for grade, own in zip(found, colors, strict=True)])
+    graded = np.vstack([grade(sample[::16]) for grade, sample in zip(found, colors, strict=True)])
     grays = np.linspace(0, 1, 16, dtype=np.float32)[:, None].repeat(3, 1)
     probes = np.vstack([graded[:: max(1, len(graded) // PROBES)], grays])
     middle = np.zeros((len(probes), 2), np.float32)
@@ -164,13 +164,13 @@ def anchor_rows(
 
 
 def solved(
-    blocks: Mapping[ViewPair, Matrix], own_blocks: Matrix, anchor: Matrix, pulls: Matrix
+    blocks: Mapping[ViewPair, Matrix], diagonal: Matrix, anchor: Matrix, pulls: Matrix
 ) -> Matrix:
     """By conjugate gradients, which cost in proportion to the links."""
     pairs, size = sorted(blocks), pulls.size
     starts = np.searchsorted([first for first, _ in pairs], np.arange(len(pulls) + 1))
     layout = np.stack([blocks[pair] for pair in pairs]), [second for _, second in pairs], starts
-    matrix, inverses = sparse.bsr_array(layout, shape=(size, size)), np.linalg.inv(own_blocks)
+    matrix, inverses = sparse.bsr_array(layout, shape=(size, size)), np.linalg.inv(diagonal)
     system = LinearOperator((size, size), lambda step: matrix @ step + anchor.T @ (anchor @ step))
 
     # Gains and offsets would creep along a chain one link a step, so they are solved for directly.

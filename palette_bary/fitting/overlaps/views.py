@@ -100,7 +100,7 @@ def features_in(
     return [points[number] for number in order], np.asarray(descriptors[order], np.uint8)
 
 
-class Sampler:
+class ViewSampler:
     """Reads a view's mean colors in small squares."""
 
     def __init__(self, view: View) -> None:

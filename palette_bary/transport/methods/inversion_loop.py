@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 MOST_STEPS = 1000
-NEAR = 20.0  # In multiples of the center's spread.
+NEAR = 20.0  # In multiples of the target's spread.
 
 
 class Search(Protocol):

@@ -52,13 +52,13 @@ class SoftMaxima(NamedTuple):
 
 
 class SharpTrainer:
-    """All clouds' potentials have the same slopes, which are *sites* in the center."""
+    """All clouds' potentials have the same slopes, which are *sites* in the target."""
 
     def __init__(self, problem: Problem, method: SharpMethod) -> None:
         self.problem, self.method = problem, method
-        back = gaussian.linear_map(problem.center_covariance, problem.covariances)
-        if problem.target:
-            sites = problem.target.even(method.units)
+        back = gaussian.linear_map(problem.target_covariance, problem.covariances)
+        if problem.fixed_target:
+            sites = problem.fixed_target.even(method.units)
         else:
             pushed = problem.on_device(gaussian.power(back, -1)) @ problem.source.even(method.units)
             sites = problem.mix(evenly_weighted(pushed), 0).points
@@ -78,7 +78,7 @@ class SharpTrainer:
         return GradientPair(self.psi, phi)
 
     def only(self, clouds: list[int]) -> "SharpTrainer":
-        """For a target, whose sites don't move."""
+        """For a fixed target, whose sites don't move."""
         part = copy(self)
         part.problem, part.psi = self.problem.only(clouds), self.psi.only(clouds)
         part.spreads, part.momentum = self.spreads[clouds], self.momentum[clouds]
@@ -94,7 +94,7 @@ class SharpTrainer:
         self.momentum.mul_(MOMENTUM).add_((drawn[..., -1:] - 1).clamp_max(MOST_SURPLUS))
         rate = pace * min(1, self.problem.batch / units)
         psi.offsets.add_(OFFSET_RATE * rate * psi.softness * self.momentum)
-        if not self.problem.target:
+        if not self.problem.fixed_target:
             self.drawn.lerp_(drawn, 1 - MEMORY)
             self._move_sites(SITE_RATE * pace)
 

@@ -120,7 +120,7 @@ def test_each_layout_comes_back_as_itself_with_every_frame_recolored(encoder):
         assert kind_of(file.output) == kind_of(file.input)
         assert all("stored as gray" in warning for warning in file.warnings)
         assert_recolored(before, after, 1.2 if encoder.codec in LOSSLESS else 3, file.output)
-        if any(own.is_alpha for own in av.VideoFormat(file.input.stem).components):
+        if any(part.is_alpha for part in av.VideoFormat(file.input.stem).components):
             assert np.abs(after[..., 3] - frames[..., 3]).mean() < 2
 
 
@@ -195,7 +195,9 @@ def element(identifier, data):
 @pytest.mark.parametrize(("name", "codec"), [("a.webm", "av1"), ("a.mkv", "h264")])
 def test_ten_bit_vp9_keeps_its_depth_and_its_mastering_display(name, codec):
     values = [0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329, 1000, 0.005]
-    display = [element(f"55d{at:x}", struct.pack(">f", own)) for at, own in enumerate(values, 1)]
+    display = [
+        element(f"55d{at:x}", struct.pack(">f", value)) for at, value in enumerate(values, 1)
+    ]
     light = element("55bc", (900).to_bytes(2)) + element("55bd", (300).to_bytes(2))
     colors = element("e0", element("55b0", light + element("55d0", b"".join(display))))
     # ffmpeg can't be told these, so they take the place of a title of the same length.

@@ -16,7 +16,7 @@ pytestmark = needs_ffmpeg
 def assert_not_kept(path, cause):
     (file,) = apply(lut_file(), path).files
     assert "didn't read back right" in file.error and cause in file.error
-    assert not [own for own in Path("recolored").iterdir() if "jsonl" not in own.name]
+    assert not [path for path in Path("recolored").iterdir() if "jsonl" not in path.name]
 
 
 def test_missing_frames_are_noticed(monkeypatch):

@@ -77,7 +77,9 @@ def test_what_is_no_stack_of_frames_is_refused():
     causes = {"channels": "channels", "sizes": "size"}
     causes |= dict.fromkeys(("listless", "shaped", "cut"), "truncated")
     report = apply(lut_file(), [f"{name}.tif" for name in causes])
-    assert all(own in file.error for own, file in zip(causes.values(), report.files, strict=True))
+    assert all(
+        cause in file.error for cause, file in zip(causes.values(), report.files, strict=True)
+    )
     assert "stays a TIFF" in apply("look.cube", "whole.tif", format="png").files[0].error
 
 

@@ -28,7 +28,7 @@ def numbers_in(path):
 
 def times_in(path, kind, key="pts_time"):
     packets = probe(path, "packets")["packets"]
-    return np.sort([float(own[key]) for own in packets if own["codec_type"] == kind])
+    return np.sort([float(packet[key]) for packet in packets if packet["codec_type"] == kind])
 
 
 def recolored(path):

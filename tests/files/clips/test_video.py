@@ -131,7 +131,7 @@ def test_hdr10_keeps_its_mastering_display():
     pq = tagged("bt2020nc", "bt2020", "smpte2084")
     path = make_clip("pq.mp4", f"{X265}:{display}:max-cll=900,300 -pix_fmt yuv420p10le {pq}")
     before, after = (
-        [own for own in probe(clip, "frames")["frames"][0]["side_data_list"] if len(own) > 1]
+        [entry for entry in probe(clip, "frames")["frames"][0]["side_data_list"] if len(entry) > 1]
         for clip in (path, apply(lut_file(SWAP), path).files[0].output)
     )
     assert len(before) == 2 and after == before

@@ -40,7 +40,7 @@ def catalog(backdrop, colors):
 @pytest.mark.parametrize(
     ("backdrop", "products", "repeats"),
     [
-        *((ground, own, 1) for ground in BACKDROPS for own in PRODUCTS),
+        *((ground, products, 1) for ground in BACKDROPS for products in PRODUCTS),
         ("gray", "tones", 4),
         ("white", "colors", 4),
     ],

@@ -100,7 +100,7 @@ def test_the_summary_says_what_was_done_and_starts_from_the_same_figure(trio, jo
     assert "Found: different scenes" in natural.stdout and "kept skin" in natural.stdout
     assert "Done: repainted" in exact.stdout and not natural.stderr
     assert "Done" not in cli(*words, "--strength", "0").stdout
-    befores = [re.search(r"([\d.]+) levels before", own.stdout)[1] for own in (natural, exact)]
+    befores = [re.search(r"([\d.]+) levels before", run.stdout)[1] for run in (natural, exact)]
     assert befores[0] == befores[1]
 
 

@@ -67,7 +67,9 @@ def test_a_cast_still_leaves_a_face(cast):
     truth = to_bytes(0.85 * portrait() / 255)
     shot = to_bytes(truth / 255 * cast)
     result = match_arrays([shot], [skimage.data.stereo_motorcycle()[0][::3, ::3]], **FAST)[0]
-    before, after, right = (rgb2lab(own[FACE]).mean((0, 1))[1:] for own in (shot, result, truth))
+    before, after, right = (
+        rgb2lab(image[FACE]).mean((0, 1))[1:] for image in (shot, result, truth)
+    )
     assert np.linalg.norm(after - right) < np.linalg.norm(before - right) / 2
 
 

@@ -6,7 +6,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from palette_bary.color.arrays import Pixels, at_depth, from_unit, strips, to_unit, white_of
 from palette_bary.errors import FileError
 from palette_bary.files.images.picture import Picture, with_channels
-from palette_bary.files.images.tiff.native import Native
+from palette_bary.files.images.tiff.native import TiffNative
 from palette_bary.files.images.tiff.pages import Page
 from palette_bary.files.metadata import gdal
 
@@ -84,7 +84,7 @@ def read_indexed(picture: Picture, page: Page, indices: Pixels) -> None:
 
 
 def read_direct(picture: Picture, page: Page, samples: Pixels, colors: list[int]) -> None:
-    native: Native = picture.native
+    native: TiffNative = picture.native
     tagged, alpha, count = tagged_color_count(page), alpha_band(page), samples.shape[2]
     used = colors if alpha is None else [*colors, alpha]
     extras = [band for band in range(count) if band not in used]
@@ -104,7 +104,7 @@ def read_direct(picture: Picture, page: Page, samples: Pixels, colors: list[int]
         scale_by_alpha(picture.frames[0], -1)
 
 
-def joined(picture: Picture, native: Native) -> tuple[Pixels, list[EXTRASAMPLE]]:
+def joined(picture: Picture, native: TiffNative) -> tuple[Pixels, list[EXTRASAMPLE]]:
     """All the bands in the file's order, and the kind of each one after the tagged color."""
     pixels = picture.unpadded()[0]
     if native.premultiplied:

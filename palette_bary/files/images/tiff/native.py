@@ -11,7 +11,7 @@ from palette_bary.files.metadata import exif
 
 
 @dataclass
-class Native:
+class TiffNative:
     """The defaults are those of a new file.
 
     Attributes:

@@ -14,8 +14,8 @@ from palette_bary.files.metadata.tiff_tags import Tag
 def stored_values(page: Page, facts: BandFacts) -> tuple[int | None, list[int] | None]:
     """The value for all color bands, and the values for each band. Either may be missing."""
     tagged = str(page.tags.valueof(Tag.GDAL_NO_DATA))
-    own = [facts.no_data.get(band, tagged) for band in range(page.samplesperpixel)]
-    values = [sample_value(text, page) for text in own]
+    texts = [facts.no_data.get(band, tagged) for band in range(page.samplesperpixel)]
+    values = [sample_value(text, page) for text in texts]
     distinct = set(values) - {None}
     if len(distinct) == 1 or (not distinct and not facts.no_data_color):
         return next(iter(distinct), None), None

@@ -9,7 +9,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG
 
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.tiff import bands, depth, no_data, pages, tags
-from palette_bary.files.images.tiff.native import Native
+from palette_bary.files.images.tiff.native import TiffNative
 from palette_bary.files.metadata import exif, gdal
 from palette_bary.files.metadata.tiff_tags import Tag
 
@@ -31,7 +31,7 @@ def pixel_count(file: BinaryIO) -> int:
 
 def read(data: bytes, auxiliary: bytes | None = None) -> Picture:
     """`auxiliary` is the content of the `.aux.xml` beside the file."""
-    native = Native()
+    native = TiffNative()
     picture = Picture("tiff", [], native=native)
     with tifffile.TiffFile(io.BytesIO(data)) as tiff:
         page, mask, has_other_pages = pages.find(tiff)
@@ -50,7 +50,7 @@ def read_pixels(
     picture: Picture, page: pages.Page, data: bytes, first: pages.Page, auxiliary: bytes | None
 ) -> None:
     """The pixels, and how they are stored. In a stack, the `first` page says what they mean."""
-    native: Native = picture.native
+    native: TiffNative = picture.native
     native.packed_bits, native.declared_bits = depth.packed_bits(page), depth.declared_bits(first)
     facts = gdal.facts_in(first.tags.valueof(Tag.GDAL_METADATA), auxiliary)
     colors = bands.color_bands(page, picture.metadata.icc, facts)

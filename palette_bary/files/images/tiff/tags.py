@@ -4,7 +4,7 @@ import re
 import struct
 
 from palette_bary.files.images.picture import Picture
-from palette_bary.files.images.tiff.native import Native
+from palette_bary.files.images.tiff.native import TiffNative
 from palette_bary.files.metadata import exif, gdal, photoshop, thumbnails
 from palette_bary.files.metadata.tiff_tags import RESOLUTION, STORAGE, Tag
 
@@ -58,7 +58,7 @@ def dpi_in(directory: exif.Directory) -> tuple[float, float] | None:
     return densities[0], densities[1]
 
 
-def to_write(picture: Picture, native: Native) -> exif.Directory:
+def to_write(picture: Picture, native: TiffNative) -> exif.Directory:
     """Every tag that tifffile isn't asked to write."""
     metadata = picture.metadata
     directory = exif.parse(metadata.exif) if metadata.exif else exif.Directory("little")
@@ -85,7 +85,9 @@ def to_write(picture: Picture, native: Native) -> exif.Directory:
     return directory
 
 
-def meaning_of_values(picture: Picture, native: Native, order: exif.Order) -> dict[int, exif.Entry]:
+def meaning_of_values(
+    picture: Picture, native: TiffNative, order: exif.ByteOrder
+) -> dict[int, exif.Entry]:
     """The tags without which the pixels would be misread. They outlast --strip-metadata."""
     entries: dict[int, exif.Entry] = {}
     if native.no_data is not None:

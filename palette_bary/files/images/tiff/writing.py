@@ -12,7 +12,7 @@ from tifffile import COMPRESSION, FILETYPE
 from palette_bary.color.arrays import Pixels, white_of
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.tiff import bands, depth, no_data, tags
-from palette_bary.files.images.tiff.native import Native
+from palette_bary.files.images.tiff.native import TiffNative
 
 Options = dict[str, Any]
 
@@ -20,7 +20,7 @@ PLAIN: Options = {"metadata": None, "software": False, "maxworkers": 1}
 
 
 def write(picture: Picture, quality: int | None) -> bytes:
-    native: Native = picture.native or Native()
+    native: TiffNative = picture.native or TiffNative()
     if native.indices is not None and picture.palette is not None:
         pixels = native.indices
         options: Options = {"photometric": "palette", "colormap": picture.palette[0].T}
@@ -58,7 +58,7 @@ def write_page(tiff: tifffile.TiffWriter, pixels: Pixels, options: Options) -> N
     tiff.write(strips, **layout, **options)
 
 
-def coding_of(native: Native) -> Options:
+def coding_of(native: TiffNative) -> Options:
     """tifffile's options for the depth and the compression."""
     options: Options = {
         "bitspersample": native.packed_bits,
@@ -70,7 +70,7 @@ def coding_of(native: Native) -> Options:
     return options | PLAIN
 
 
-def direct_pixels(picture: Picture, native: Native) -> tuple[Pixels, Options]:
+def direct_pixels(picture: Picture, native: TiffNative) -> tuple[Pixels, Options]:
     """The array for tifffile, and the options that say what its bands are."""
     pixels, extra_kinds = bands.joined(picture, native)
     pixels = depth.as_counts(pixels, native.packed_bits)
@@ -86,7 +86,7 @@ def direct_pixels(picture: Picture, native: Native) -> tuple[Pixels, Options]:
     return np.moveaxis(pixels, 2, 0) if native.planar else pixels, options
 
 
-def keep_clear_of_no_data(samples: Pixels, picture: Picture, native: Native) -> None:
+def keep_clear_of_no_data(samples: Pixels, picture: Picture, native: TiffNative) -> None:
     white = 2**native.packed_bits - 1 if native.packed_bits else white_of(samples.dtype)
     color_bands = native.band_order[:3] or range(1 if picture.is_gray else 3)
     if native.no_data is not None:

@@ -85,8 +85,8 @@ def regress(problems: Sequence[Pairs], solver: Solver) -> list[PairFit]:
         start = Start(SHARPNESS, REACH, torch.full((len(x),), BEND))
         shape = method.groups, method.units
         phi = initial_potentials(back, y_covariance, floor, shape, start, device)
-        goals = Batch(on_device((y - y_mean) / unit), on_device(masses))
-        errors = train(phi, on_device((x - x_mean) / unit), goals, solver.steps)
+        destinations = Batch(on_device((y - y_mean) / unit), on_device(masses))
+        errors = train(phi, on_device((x - x_mean) / unit), destinations, solver.steps)
         pair = InvertedGradient(on_device(gaussian.power(back, -1, low=floor)), phi)
         fits = []
         for number, error in enumerate(errors):
@@ -98,16 +98,19 @@ def regress(problems: Sequence[Pairs], solver: Solver) -> list[PairFit]:
         return fits
 
 
-def train(phi: Potentials, x: Tensor, goals: Batch, steps: int) -> list[float]:
+def train(phi: Potentials, x: Tensor, destinations: Batch, steps: int) -> list[float]:
     """Returns each map's mean squared miss. Every step sees all the pairs, so there is no noise."""
-    optimizer, few = DampedGaussNewton(phi), slice(0, None, max(1, goals.size // PROBE_POINTS))
-    _, reached = conjugate.improve(phi, x, goals.points, steps=3)
+    optimizer, few = (
+        DampedGaussNewton(phi),
+        slice(0, None, max(1, destinations.size // PROBE_POINTS)),
+    )
+    _, reached = conjugate.improve(phi, x, destinations.points, steps=3)
     for step in range(steps):
-        pushed, curvature = Batch(reached, goals.masses), None
+        pushed, curvature = Batch(reached, destinations.masses), None
         if step % CURVATURE_EVERY == 0:
             curvature = phi.curvature(pushed.thinned(CURVATURE_POINTS, optimizer.curvatures))
-        gradient = phi.parameter_gradient(goals.joined(pushed, sign=-1))
+        gradient = phi.parameter_gradient(destinations.joined(pushed, sign=-1))
         pace = min(1, (steps - step) / (SLOWING * steps))
         optimizer.step(gradient, pace, curvature, Probe(reached[..., few], x[..., few]))
         _, reached = conjugate.improve(phi, x, reached, steps=1)
-    return ((reached - goals.points).square().sum(1) * goals.masses).sum(1).tolist()
+    return ((reached - destinations.points).square().sum(1) * destinations.masses).sum(1).tolist()

@@ -25,7 +25,7 @@ CURVATURE_POINTS = 72
 FIRST_STEPS = 2  # In each of these, the curvature is taken anew.
 PROBE_POINTS = 32
 LEAST_BEND, MOST_BEND, ROOM_FOR_BEND = 0.35, 1.25, 0.37
-HARD = 0.2  # A linear map's mismatch, as a share of the center's spread along an axis.
+HARD = 0.2  # A linear map's mismatch, as a share of the target's spread along an axis.
 
 
 class Start(NamedTuple):
@@ -91,13 +91,13 @@ def initial_potentials(
     return potentials
 
 
-def wants_curvature(own_step: int, progress: float) -> bool:
+def wants_curvature(steps_taken: int, progress: float) -> bool:
     interval = CURVATURE_EVERY if progress < 0.4 else 2 * CURVATURE_EVERY
-    return own_step < FIRST_STEPS or own_step % interval == 0
+    return steps_taken < FIRST_STEPS or steps_taken % interval == 0
 
 
 class ConjugatePair(NamedTuple):
-    """phi_n's gradient sends the center to cloud n, and the way there is its inverse.
+    """phi_n's gradient sends the target to cloud n, and the way there is its inverse.
 
     psi_n, which is near phi_n's conjugate, gives the guess from which Newton's method finds that.
     """
@@ -118,17 +118,17 @@ class ConjugatePair(NamedTuple):
 class DefaultTrainer:
     def __init__(self, problem: Problem, method: DefaultMethod, will_train: bool) -> None:
         self.problem, self.method = problem, method
-        center, covariances = problem.center_covariance, problem.covariances
+        target, covariances = problem.target_covariance, problem.covariances
         if method.start == "gaussian":
-            back = gaussian.linear_map(center, covariances)
+            back = gaussian.linear_map(target, covariances)
         else:
             back = torch.eye(problem.dimension).double().expand_as(covariances)
-            center = covariances.mean(0)
+            target = covariances.mean(0)
         floor = 1 / method.max_slope
         shape = (method.groups or max(8, 2 * problem.dimension), method.units)
         forth = gaussian.power(back, -1, low=floor)
         phi_start, psi_start = starts_for(problem, forth, will_train)
-        self.phi = initial_potentials(back, center, floor, shape, phi_start, problem.device)
+        self.phi = initial_potentials(back, target, floor, shape, phi_start, problem.device)
         self.psi = initial_potentials(
             forth, covariances, GUESSER_FLOOR, GUESSER_SHAPE, psi_start, problem.device
         )
@@ -158,11 +158,11 @@ class DefaultTrainer:
             self.phi, inputs.points, guessed, self.method.newton_steps
         )
         pushed = Batch(refined, inputs.masses)
-        center = self.problem.center(pushed, anchors, step, self.phi.gradient)
+        target = self.problem.target_batch(pushed, anchors, step, self.phi.gradient)
 
         probe = self._probe(inputs.points, guessed)
         self._descend_cycle(inputs, Batch(cycled, inputs.masses), probe, rate)
-        self._descend_correlation(center, pushed, self._probe(guessed, cycled), rate, progress)
+        self._descend_correlation(target, pushed, self._probe(guessed, cycled), rate, progress)
 
     def _descend_cycle(self, inputs: Batch, cycled: Batch, probe: Probe, rate: float) -> None:
         """grad phi(guess) should be x. Psi descends the Bregman distance between the two."""
@@ -175,15 +175,15 @@ class DefaultTrainer:
         optimizer.step(gradient, rate * GUESSER_HASTE, curvature, probe)
 
     def _descend_correlation(
-        self, center: Batch, pushed: Batch, probe: Probe, rate: float, progress: float
+        self, target: Batch, pushed: Batch, probe: Probe, rate: float, progress: float
     ) -> None:
-        """phi_n descends E_center phi_n + E_n conjugate(phi_n)."""
+        """phi_n descends E_target phi_n + E_n conjugate(phi_n)."""
         optimizer, curvature = self.phi_optimizer, None
         if wants_curvature(optimizer.steps, progress):
             count = max(CURVATURE_POINTS, self.problem.batch // 6)
-            both = center.joined(pushed).thinned(count, optimizer.curvatures)
+            both = target.joined(pushed).thinned(count, optimizer.curvatures)
             curvature = self.phi.curvature(Batch(both.points, both.masses / 2))
-        gradient = self.phi.parameter_gradient(center.joined(pushed, sign=-1))
+        gradient = self.phi.parameter_gradient(target.joined(pushed, sign=-1))
         optimizer.step(gradient, rate, curvature, probe)
 
     def _probe(self, points: Tensor, gradients: Tensor) -> Probe:

@@ -65,13 +65,13 @@ class PaperTrainer:
         y = pushed.detach()
         correlation = (masses * ((x * y).sum(1) - self.phi.value(y))).sum()
         cycle = (masses * (self.phi.gradient(pushed) - x).square().mean(1)).sum()
-        if problem.target:
-            # With the center known, its own term of the dual takes the place of congruence.
-            target = problem.target.draw(step)
-            center = (self._each_phi(target.points) * target.masses).sum()
+        if problem.fixed_target:
+            # With the target known, its own term of the dual takes the place of congruence.
+            target = problem.fixed_target.draw(step)
+            target_term = (self._each_phi(target.points) * target.masses).sum()
         else:
-            center = method.congruence_weight * self._congruence(Batch(y, masses), step)
-        loss = correlation + method.cycle_weight * cycle + center
+            target_term = method.congruence_weight * self._congruence(Batch(y, masses), step)
+        loss = correlation + method.cycle_weight * cycle + target_term
         descend(loss, self.optimizer, self.psi, self.phi)
 
     def _each_phi(self, points: Tensor) -> Tensor:

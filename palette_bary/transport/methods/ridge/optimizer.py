@@ -1,6 +1,6 @@
 """Gauss-Newton steps for the ridge network, by blocks, each with a closed form of its own.
 
-The objective is E_center f + E_cloud conjugate(f). Its gradient is that of f's sum over the center,
+The objective is E_target f + E_cloud conjugate(f). Its gradient is that of f's sum over the target,
 less its sum over the push-forward. Its curvature is taken to be that of the quadratic alone.
 """
 
@@ -19,12 +19,12 @@ NOISE = 0.6  # What a step adds to a profile, in units of the rate over the batc
 QUADRATIC_PACE = 4.0  # Its rate is at most this over the step's number, like a running mean's.
 
 
-def descend(phi: RidgePotentials, center: Batch, pushed: Batch, rate: float, step: int) -> None:
-    points, masses = center.joined(pushed, sign=-1)
+def descend(phi: RidgePotentials, target: Batch, pushed: Batch, rate: float, step: int) -> None:
+    points, masses = target.joined(pushed, sign=-1)
     layer, weighted = phi.layer(points), (points * masses[:, None]).mT
     turn_ridges(phi, layer.slopes @ weighted, rate)
-    bend(phi.ridges, layer.ridge_cells, center.masses, pushed.masses, rate, step)
-    bend(phi.shell, layer.shell_cells, center.masses, pushed.masses, rate, step)
+    bend(phi.ridges, layer.ridge_cells, target.masses, pushed.masses, rate, step)
+    bend(phi.shell, layer.shell_cells, target.masses, pushed.masses, rate, step)
     rate = min(rate, QUADRATIC_PACE / (step + 1))
     phi.shift -= rate * (phi.floor + phi.room) @ weighted.sum(1)[..., None]
     stretch_room(phi, points @ weighted, rate)
@@ -46,11 +46,11 @@ def turn_ridges(phi: RidgePotentials, gradient: Tensor, rate: float) -> None:
 
 
 def bend(
-    profiles: Profiles, cells: Tensor, center: Tensor, pushed: Tensor, rate: float, step: int
+    profiles: Profiles, cells: Tensor, target: Tensor, pushed: Tensor, rate: float, step: int
 ) -> None:
-    """`cells` holds the center's points and then the push-forward's, which have those masses."""
-    size = center.shape[1]
-    wanted = profiles.histogram(cells[..., :size], center)
+    """`cells` holds the target's points and then the push-forward's, which have those masses."""
+    size = target.shape[1]
+    wanted = profiles.histogram(cells[..., :size], target)
     found = profiles.histogram(cells[..., size:], pushed)
     profiles.meet((wanted + found) / 2, share=max(1 - MASS_MEMORY, 1 / (step + 1)))
     profiles.bends -= rate * profiles.newton_step(wanted - found, noise=NOISE * rate / size)

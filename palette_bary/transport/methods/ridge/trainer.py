@@ -1,4 +1,4 @@
-"""Trains one ridge network for each cloud. The way to the center is its inverse."""
+"""Trains one ridge network for each cloud. The way to the target is its inverse."""
 
 from copy import copy
 from typing import NamedTuple
@@ -21,9 +21,9 @@ TRAINING_PRECISION, TRAINING_STEPS = 0.02, 12
 
 
 class RidgePair(NamedTuple):
-    """phi_n's gradient sends the center to cloud n, and the way there is its inverse.
+    """phi_n's gradient sends the target to cloud n, and the way there is its inverse.
 
-    phi sees the center's points whitened, as w. Its gradients are then those at y times `root`.
+    phi sees the target's points whitened, as w. Its gradients are then those at y times `root`.
     """
 
     phi: RidgePotentials
@@ -47,11 +47,11 @@ class RidgeTrainer:
         self.problem, self.method = problem, method
         dimension, device = problem.dimension, problem.device
         if method.start == "gaussian":
-            back = gaussian.linear_map(problem.center_covariance, problem.covariances)
+            back = gaussian.linear_map(problem.target_covariance, problem.covariances)
         else:
             back = torch.eye(dimension).double().expand_as(problem.covariances)
         # On the principal axes, rounding in a wide direction can't swamp a narrow one.
-        variances, axes = torch.linalg.eigh(problem.center_covariance)
+        variances, axes = torch.linalg.eigh(problem.target_covariance)
         root, whitener = axes * variances.sqrt(), (axes / variances.sqrt()).T
         count = method.ridges or RIDGES_PER_DIMENSION * dimension
         spots = torch.from_numpy(np.random.default_rng(0).standard_normal((count, dimension)))
@@ -71,8 +71,8 @@ class RidgeTrainer:
         pushed, _ = secant.solve(phi, root.T @ inputs.points, TRAINING_PRECISION, TRAINING_STEPS)
 
         unwhitened = Batch(root @ pushed, inputs.masses)
-        center = self.problem.center(unwhitened, anchors, step, self.pair.backward)
-        center = Batch(whitener @ center.points, center.masses)
+        target = self.problem.target_batch(unwhitened, anchors, step, self.pair.backward)
+        target = Batch(whitener @ target.points, target.masses)
         # A long, slow end averages out the noise of so many parameters.
         rate = CAUTION * self.method.rate * pace**1.5
-        optimizer.descend(phi, center, Batch(pushed, inputs.masses), rate, step)
+        optimizer.descend(phi, target, Batch(pushed, inputs.masses), rate, step)

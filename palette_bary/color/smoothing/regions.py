@@ -10,13 +10,13 @@ USUAL_SIDE = 384
 SPACING = 16  # Of the coarsest band. Sides are multiples of it, so that the pyramids line up.
 PATCH, PATCHES_A_SIDE = 64, 5
 
-Window = tuple[slice, slice]
+Region = tuple[slice, slice]
 
 
 class Tiling(NamedTuple):
-    place: Window
-    padded: Window  # With its margin.
-    inside: Window  # The place within the padded tile.
+    place: Region
+    padded: Region  # With its margin.
+    inside: Region  # The place within the padded tile.
 
 
 def tilings(shape: Sequence[int], margin: int) -> Iterator[Tiling]:
@@ -35,13 +35,13 @@ def tilings(shape: Sequence[int], margin: int) -> Iterator[Tiling]:
             yield Tiling(*zip(rows, columns, strict=True))
 
 
-def shrunk(window: Window, factor: int) -> Window:
-    rows, columns = (slice(span.start // factor, -(-span.stop // factor)) for span in window)
+def shrunk(region: Region, factor: int) -> Region:
+    rows, columns = (slice(span.start // factor, -(-span.stop // factor)) for span in region)
     return rows, columns
 
 
-def patches(shape: Sequence[int]) -> list[Window]:
-    """A few small windows from across a frame, or all of a frame that is no larger than those."""
+def patches(shape: Sequence[int]) -> list[Region]:
+    """A few small regions from across a frame, or all of a frame that is no larger than those."""
     if shape[0] * shape[1] <= 2 * (PATCH * PATCHES_A_SIDE) ** 2:
         return [np.s_[:, :]]
     tops, lefts = (
