@@ -21,6 +21,17 @@ def clipped_ends(colors: Colors) -> tuple[NDArray[np.float32], NDArray[np.float3
     return ramp(lowest, *BLOWN), ramp(highest, *CRUSHED)
 
 
+def is_unclipped(
+    values: Colors, crushed: int, blown: int, beyond: float = np.inf
+) -> NDArray[np.bool_]:
+    """Whether each value lies between these levels, for a use that can't take part of a pixel.
+
+    One that is `beyond` so many levels past black or white is of a wider gamut, and isn't clipped.
+    """
+    is_between = (values > crushed / LEVELS) & (values < blown / LEVELS)
+    return is_between | (values < -beyond / LEVELS) | (values - 1 > beyond / LEVELS)
+
+
 def known_weights(colors: Colors) -> NDArray[np.float32] | None:
     """Weights under which each end has at most MOST_WEIGHT of the image. None if it has already.
 

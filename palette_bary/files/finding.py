@@ -65,16 +65,10 @@ def find(
             raise UsageError(f"{path} is not a regular file")
         else:
             root, files = expand(path, recursive, output)
-        prefix = Path(
-            os.path.basename(os.path.abspath(path)) if several_directories and root == path else ""
-        )
-        for skipped in (Path(os.path.abspath(other)) for other in passed_over):
-            if not Path(os.path.abspath(root)).is_relative_to(skipped):
-                files = [
-                    file
-                    for file in files
-                    if not Path(os.path.abspath(file)).is_relative_to(skipped)
-                ]
+        prefix = Path(absolute(path).name if several_directories and root == path else "")
+        for skipped in map(absolute, passed_over):
+            if not absolute(root).is_relative_to(skipped):
+                files = [file for file in files if not absolute(file).is_relative_to(skipped)]
         clips = set(filter(is_named_as_video, files))
         images = [file for file in files if file not in clips and is_image(file)]
         result.non_images += len(files) - len(images) - len(clips)
@@ -90,6 +84,10 @@ def find(
             inside = [part for part in image.relative_to(root).parts if part != ".."]
             result.images.append(FoundFile(image, prefix.joinpath(*inside), origin))
     return result
+
+
+def absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))
 
 
 def walk(directory: Path, recursive: bool, output: Path | None) -> Iterator[Path]:

@@ -8,13 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from palette_bary.errors import FileError
-from palette_bary.files.images.reading import (
-    AUXILIARY,
-    DAMAGED_MASK,
-    EXTERNAL_MASK,
-    as_file_error,
-    read_sidecar,
-)
+from palette_bary.files.images import reading
 from palette_bary.files.metadata import gdal
 from palette_bary.files.writing import Output
 
@@ -58,8 +52,8 @@ def possible_names(image: Path, output: Path) -> list[tuple[SidecarKind, str, st
     """Each kind, its name beside the image, and its name beside the output."""
     names: list[tuple[SidecarKind, str, str]] = [
         (".prj", f"{image.stem}.prj", f"{output.stem}.prj"),
-        (".aux.xml", image.name + AUXILIARY, output.name + AUXILIARY),
-        (".msk", image.name + EXTERNAL_MASK, output.name + EXTERNAL_MASK),
+        (".aux.xml", image.name + reading.AUXILIARY, output.name + reading.AUXILIARY),
+        (".msk", image.name + reading.EXTERNAL_MASK, output.name + reading.EXTERNAL_MASK),
     ]
     for ending in (short_world_suffix(image), f"{image.suffix}w", ".wld"):
         new_ending = ending if output.suffix == image.suffix else short_world_suffix(output)
@@ -89,13 +83,13 @@ def carry_over(
 
 
 def new_content(sidecar: Sidecar, is_converted: bool, strip: bool) -> bytes:
-    data = read_sidecar(sidecar.source)
+    data = reading.read_sidecar(sidecar.source)
     if sidecar.kind == ".aux.xml":
         return gdal.auxiliary_for_output(data, keeps_bands=not is_converted)
     if sidecar.kind == ".msk" and strip:
         from palette_bary.files.images.tiff import external_mask  # tifffile is slow to load.
 
-        with as_file_error(DAMAGED_MASK):
+        with reading.as_file_error(reading.DAMAGED_MASK):
             return external_mask.bare(data)
     return data
 
@@ -105,5 +99,5 @@ def write_unless_there(output: Output, data: bytes) -> None:
     try:
         output.write(data)
     except FileError:
-        if not (os.path.isfile(output.location) and read_sidecar(output.location) == data):
+        if not (os.path.isfile(output.location) and reading.read_sidecar(output.location) == data):
             raise

@@ -65,15 +65,11 @@ def training_points(cloud: Colors, budget: Budget, gray: bool) -> Colors:
 
 def networks_of(result: "Barycenter", clouds: Sequence[Colors], gray: bool) -> list[Networks]:
     """They are moved to the CPU, so that any worker can use them."""
-    return [
-        Networks(
-            None if fit.diverged else fit.maps.on_cpu(),
-            fit.converged,
-            gray,
-            gray and is_gray(cloud),
-        )
-        for fit, cloud in zip(result.clouds, clouds, strict=True)
-    ]
+    networks = []
+    for fit, cloud in zip(result.clouds, clouds, strict=True):
+        maps = None if fit.diverged else fit.maps.on_cpu()
+        networks.append(Networks(maps, fit.converged, gray, gray and is_gray(cloud)))
+    return networks
 
 
 def train_to_barycenter(

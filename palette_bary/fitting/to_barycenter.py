@@ -6,9 +6,9 @@ from itertools import compress
 
 from palette_bary.color.palette import Palette
 from palette_bary.errors import DivergenceError
-from palette_bary.fitting import exact
-from palette_bary.fitting.fit import Fit, fit_from
+from palette_bary.fitting.fit import Fit, Trained, fit_from
 from palette_bary.fitting.natural import fits as natural
+from palette_bary.fitting.networks import train_to_barycenter
 from palette_bary.fitting.settings import Budget, FitSettings
 from palette_bary.transport.settings import OnStep
 
@@ -39,9 +39,13 @@ def fit_jointly(
     for digest in distinct:
         totals.append(math.fsum(compress(weights, [other == digest for other in digests])))
     images = list(distinct.values())
-    train = natural.to_barycenter if settings.natural else exact.to_barycenter
     try:
-        trained, barycenter = train(images, totals, budget, settings, on_step)
+        if settings.natural:
+            trained, barycenter = natural.to_barycenter(images, totals, budget, settings, on_step)
+        else:  # The paper's barycenter, in which every image has as much of each color.
+            clouds = [image.colors for image in images]
+            networks, colors = train_to_barycenter(clouds, totals, budget, settings, on_step)
+            trained, barycenter = list(map(Trained, networks)), Palette(colors)
     except DivergenceError as error:
         at_fault = {list(distinct)[cloud] for cloud in error.clouds}
         numbers = [number for number, digest in enumerate(digests) if digest in at_fault]

@@ -28,9 +28,8 @@ def hold_for(view: View, references: Sequence[View]) -> Hold | None:
     for reference in references:
         if spots := link(view, reference):
             grade, left = grade_onto(spots, STIFFNESS + grades.stiffness_at_ends(view.colors))
-            before, after = np.linalg.norm([spots.colors[0] - spots.colors[1], left], axis=2).mean(
-                1
-            )
+            gaps = spots.colors[0] - spots.colors[1]
+            before, after = np.linalg.norm([gaps, left], axis=2).mean(1)
             return Hold(grade, (before * LEVELS, after * LEVELS))
     return None
 

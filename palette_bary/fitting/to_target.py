@@ -7,9 +7,9 @@ import numpy as np
 
 from palette_bary.color.clipping import piles_correspond
 from palette_bary.color.palette import Palette
-from palette_bary.fitting import exact
 from palette_bary.fitting.fit import Fit, Trained, fit_from
 from palette_bary.fitting.natural import fits as natural
+from palette_bary.fitting.networks import train_to_target
 from palette_bary.fitting.settings import EFFORTS, Budget, FitSettings
 
 PaletteAndTarget = tuple[Palette, Palette]
@@ -42,10 +42,13 @@ def train_pairs(
     for number, (palette, target) in enumerate(pairs):
         if not np.array_equal(palette.colors, target.colors):
             batches[target, budgets[number]].append(number)
-    train = natural.to_target if settings.natural else exact.to_target
     trained: dict[int, Trained] = {}
     for (target, budget), numbers in batches.items():
         images = [pairs[number][0] for number in numbers]
-        batch = train(images, target, budget, settings)
+        if settings.natural:
+            batch = natural.to_target(images, target, budget, settings)
+        else:
+            clouds = [image.colors for image in images]
+            batch = list(map(Trained, train_to_target(clouds, target.colors, budget, settings)))
         trained.update(zip(numbers, batch, strict=True))
     return [trained.get(number) for number in range(len(pairs))]

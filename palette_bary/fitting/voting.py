@@ -1,6 +1,6 @@
-"""Moves a large set's barycenter from that of a few of its palettes to that of them all.
+"""Moves a large set's target from the barycenter of a few of its palettes to that of them all.
 
-Some palettes *vote* in full, in rounds: each is matched to the barycenter so far, which then moves
+Some palettes *vote* in full, in rounds: each is matched to the target so far, and the target moves
 to the weighted mean of the inverse maps. The others count through their means and covariances,
 which are most of what sets one sample of a set apart from another, and cost no fit.
 """
@@ -23,10 +23,10 @@ LEAST_VARIANCE = (1 / LEVELS) ** 2  # Added along every axis, so that flat cloud
 
 
 class Votes(NamedTuple):
-    """What a batch of palettes says about the barycenter.
+    """What a batch of palettes says about the target.
 
     Attributes:
-        pull: The weighted sum of the moves that take each of its colors to the palettes.
+        pull: The weighted sum of the moves that take each of the target's colors to the palettes.
         diverged: The numbers of the palettes that could not vote.
     """
 
@@ -37,14 +37,11 @@ class Votes(NamedTuple):
 
 
 def vote(
-    palettes: Sequence[Palette],
-    weights: Sequence[float],
-    barycenter: Palette,
-    settings: FitSettings,
+    palettes: Sequence[Palette], weights: Sequence[float], target: Palette, settings: FitSettings
 ) -> Votes:
     budgets = [EFFORTS[settings.effort].vote] * len(palettes)
-    pairs = list(zip(palettes, starting_points(palettes, barycenter), strict=True))
-    pull, total, diverged, notes = np.zeros(barycenter.colors.shape), 0.0, [], set[str]()
+    pairs = list(zip(palettes, starting_points(palettes, target), strict=True))
+    pull, total, diverged, notes = np.zeros(target.colors.shape), 0.0, [], set[str]()
     for number, trained in enumerate(train_pairs(pairs, budgets, settings)):
         if trained and not trained.networks.maps:
             diverged.append(number)
@@ -52,44 +49,40 @@ def vote(
         total += weights[number]
         if trained:
             reached = trained.networks.backward(pairs[number][1].in_full.colors)
-            pull += np.float64(weights[number]) * (reached - barycenter.in_full.colors)
+            pull += np.float64(weights[number]) * (reached - target.in_full.colors)
             notes.update(trained.networks.notes)
     return Votes(pull, total, diverged, notes)
 
 
-def starting_points(palettes: Sequence[Palette], barycenter: Palette) -> list[Palette]:
-    """The barycenter, or for a palette that is thick where that is flat, a thickened one.
+def starting_points(palettes: Sequence[Palette], target: Palette) -> list[Palette]:
+    """The target, or for a palette that is thick where the target is flat, a thickened one.
 
     No map spreads a line of grays into colors. Without this, a set whose first images are gray
     could never gain the color of the others.
     """
-    variances, axes = np.linalg.eigh(np.cov(barycenter.colors[::16].T))
+    variances, axes = np.linalg.eigh(np.cov(target.colors[::16].T))
     thickness = THIN * variances.mean() ** 0.5
     flat_axes = axes[:, variances < (thickness / 2) ** 2]
     if not flat_axes.size:
-        return [barycenter] * len(palettes)
-    noise = np.random.default_rng(0).normal(
-        0, thickness, (len(barycenter.colors), flat_axes.shape[1])
-    )
+        return [target] * len(palettes)
+    noise = np.random.default_rng(0).normal(0, thickness, (len(target.colors), flat_axes.shape[1]))
     offsets = (noise @ flat_axes.T).astype(np.float32)
-    thickened = Palette(barycenter.in_full.colors + offsets)
+    thickened = Palette(target.in_full.colors + offsets)
     return [
-        thickened if (palette.colors[::16] @ flat_axes).std(0).max() > thickness else barycenter
+        thickened if (palette.colors[::16] @ flat_axes).std(0).max() > thickness else target
         for palette in palettes
     ]
 
 
-def after_round(
-    barycenter: Palette, weight: float, votes: Iterable[Votes]
-) -> tuple[Palette, float]:
-    """The new barycenter, and the weight behind it. `weight` is that behind the old one."""
-    pull = np.zeros(barycenter.colors.shape)
+def after_round(target: Palette, weight: float, votes: Iterable[Votes]) -> tuple[Palette, float]:
+    """The new target, and the weight behind it. `weight` is that behind the old one."""
+    pull = np.zeros(target.colors.shape)
     for batch in votes:
         pull += batch.pull
         weight += batch.weight
-    colors = (barycenter.in_full.colors + pull / weight).astype(np.float32)
-    make = palette_from if barycenter.undiscounted else Palette
-    return make(colors, layout=barycenter.layout), weight
+    colors = (target.in_full.colors + pull / weight).astype(np.float32)
+    make = palette_from if target.undiscounted else Palette
+    return make(colors, layout=target.layout), weight
 
 
 class Moments(NamedTuple):
@@ -118,12 +111,12 @@ def spread_of_means(moments: Sequence[Moments]) -> float:
 
 
 def corrected(
-    barycenter: Palette,
+    target: Palette,
     moments: Sequence[Moments],
     voted_weights: Sequence[float],
     true_weights: Sequence[float],
 ) -> Palette:
-    """Under the map between the Gaussian barycenters with these two weightings."""
+    """The target, under the map between the Gaussian barycenters with these two weightings."""
     import torch
 
     from palette_bary.transport import gaussian
@@ -135,5 +128,5 @@ def corrected(
         for share in shares
     )
     stretch = gaussian.linear_map(old, new).numpy()
-    colors = (barycenter.colors - shares[0] @ means) @ stretch + shares[1] @ means
+    colors = (target.colors - shares[0] @ means) @ stretch + shares[1] @ means
     return Palette(colors.astype(np.float32))

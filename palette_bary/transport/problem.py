@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,13 +17,6 @@ from palette_bary.weights import normalized
 # Added to each covariance, as a share of the target's mean variance, so that flat clouds invert.
 RIDGE = 1e-3
 ANCHOR_POINTS = 1 << 12
-
-
-class Anchors(NamedTuple):
-    """The same few anchor points, in the clouds' coordinates and in the target's."""
-
-    in_clouds: Batch
-    in_target: Batch
 
 
 class Problem:
@@ -103,13 +95,11 @@ class Problem:
         masses = pushed.masses[owners, slots]
         return Batch(pushed.points[owners, :, slots].T[None], masses[None] / masses.sum())
 
-    def target_batch(
-        self,
-        pushed: Batch,
-        anchors: Anchors | None,
-        step: int,
-        backward: Callable[[Tensor], Tensor],
-    ) -> Batch:
+    def cloud_batch(self, step: int) -> Batch:
+        """Points of each cloud, and then any anchors."""
+        return self._with_anchors(self.source.draw(step), self.means, step)
+
+    def target_batch(self, pushed: Batch, step: int, backward: Callable[[Tensor], Tensor]) -> Batch:
         """Points of the fixed target, or the mix moved to its inverse maps' mean.
 
         Any anchors are at the end of `pushed`. They don't join the mix, but stay where they were.
@@ -121,19 +111,16 @@ class Problem:
             points, masses = self.mix(without_anchors, step)
             points = self.mean(backward(points.expand(self.count, -1, -1)))
         target = Batch(points.expand(self.count, -1, -1), masses.expand(self.count, -1))
-        return target.joined(anchors.in_target) if anchors else target
+        return self._with_anchors(target, self.target_mean, step)
 
     def mean(self, values: Tensor) -> Tensor:
         """The weighted mean of (N, D, B) over the clouds, as (1, D, B)."""
         return (self.weights[:, None, None] * values).sum(0, keepdim=True)
 
-    def anchors(self, step: int) -> Anchors | None:
+    def _with_anchors(self, batch: Batch, origin: Tensor, step: int) -> Batch:
+        """The step's few anchor points, in the coordinates of a batch that is centered there."""
         if not self.anchor:
-            return None
+            return batch
         first = step % max(1, ANCHOR_POINTS // self.anchor_batch) * self.anchor_batch
-        points = self.anchor_points[:, first : first + self.anchor_batch]
-        centered = ((points - self.target_mean) / self.unit).expand(self.count, -1, -1)
-        return Anchors(
-            evenly_weighted((points - self.means) / self.unit, self.anchor_mass),
-            evenly_weighted(centered, self.anchor_mass),
-        )
+        points = (self.anchor_points[:, first : first + self.anchor_batch] - origin) / self.unit
+        return batch.joined(evenly_weighted(points.expand(self.count, -1, -1), self.anchor_mass))

@@ -19,14 +19,6 @@ FROM_OPPONENT = np.ascontiguousarray(TO_OPPONENT.T)
 POOL_TINTS = np.array([[1, 0, 0, 0], [0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 0]], np.float32)
 
 
-def mixed(tile: Tile, matrix: Tile) -> Tile:
-    return cv2.transform(tile, matrix)
-
-
-def halved(tile: Tile) -> Tile:
-    return cv2.pyrDown(tile)
-
-
 def doubled(tile: Tile, like: Tile) -> Tile:
     return cv2.pyrUp(tile, dstsize=like.shape[1::-1])
 
@@ -35,7 +27,7 @@ def pyramid(tile: Tile, halvings: int, has_holes: bool) -> list[Tile]:
     """Holes add nothing to it. They come in multiplied into the colors, and are divided out."""
     levels = [tile]
     for _ in range(halvings):
-        levels.append(halved(levels[-1]))
+        levels.append(cv2.pyrDown(levels[-1]))
     if has_holes:
         for level in levels:
             level[..., :3] /= np.maximum(level[..., 3:], 1e-12)
@@ -48,7 +40,7 @@ def band(fine: Tile, coarse: Tile, has_holes: bool) -> Tile:
     np.subtract(fine, difference, out=difference)
     if has_holes:
         difference *= fine[..., 3:]
-    return mixed(difference, TO_OPPONENT)
+    return cv2.transform(difference, TO_OPPONENT)
 
 
 def energy(detail: Tile, scratch: Tile | None = None) -> Tile:
@@ -58,7 +50,7 @@ def energy(detail: Tile, scratch: Tile | None = None) -> Tile:
     if height % 2 or width % 2:
         squares = cv2.copyMakeBorder(squares, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
     small = cv2.resize(squares, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return mixed(cv2.GaussianBlur(small, (3, 3), 1), POOL_TINTS)
+    return cv2.transform(cv2.GaussianBlur(small, (3, 3), 1), POOL_TINTS)
 
 
 def spread_over(values: Tile, detail: Tile) -> Tile:

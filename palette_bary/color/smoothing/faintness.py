@@ -53,7 +53,7 @@ def content_in(energy: Tile, limit: Limit) -> Tile:
     lightness, tint = limit.lightness**-2, limit.tint**-2
     for_tints = [CROSS_TALK * lightness, tint, 0, 0]
     rows = [[lightness, CROSS_TALK * tint, 0, 0], for_tints, for_tints, [0, 0, 0, 0]]
-    return bands.mixed(energy, np.array(rows, np.float32))
+    return cv2.transform(energy, np.array(rows, np.float32))
 
 
 def share_to_remove(content: Tile, old_energy: Tile, new_energy: Tile) -> Tile:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from palette_bary.color.arrays import Pixels
@@ -36,7 +37,7 @@ def recolor_smoothly(canvas: Canvas, keep: Collection[str] = ()) -> None:
         tile = canvas.read(padded)
         free = free_share(tile[..., :3], keep)[..., None] if keep else None
         mapped, excess = excess_in(canvas, tile, limits, coarse_excess[shrunk(padded, SHRINK)])
-        excess = bands.mixed(excess, bands.FROM_OPPONENT)
+        excess = cv2.transform(excess, bands.FROM_OPPONENT)
         mapped -= excess if free is None else excess * free
         waiting.append((place, canvas.pixels_for(mapped[inside], place)))
     for region, pixels in waiting:
@@ -48,7 +49,7 @@ def excess_in_coarse_bands(canvas: Canvas) -> Tile:
     height, width = canvas.frame.shape[:2]
     small = np.empty((-(-height // SHRINK), -(-width // SHRINK), 4), np.float32)
     for place, padded, inside in tilings((height, width), 2 * SHRINK):
-        tile = bands.halved(bands.halved(canvas.read(padded)))
+        tile = cv2.pyrDown(cv2.pyrDown(canvas.read(padded)))
         small[shrunk(place, SHRINK)] = tile[shrunk(inside, SHRINK)]
     samples = [small[patch].copy() for patch in patches(small.shape)]
     limits = faintness.limits_in(samples, COARSE, canvas.has_holes)

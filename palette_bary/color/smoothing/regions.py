@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,14 +12,8 @@ PATCH, PATCHES_A_SIDE = 64, 5
 Region = tuple[slice, slice]
 
 
-class Tiling(NamedTuple):
-    place: Region
-    padded: Region  # With its margin.
-    inside: Region  # The place within the padded tile.
-
-
-def tilings(shape: Sequence[int], margin: int) -> Iterator[Tiling]:
-    """In reading order."""
+def tilings(shape: Sequence[int], margin: int) -> Iterator[tuple[Region, ...]]:
+    """In reading order: each tile's place, its padded place, and where it lies within that."""
 
     def spans(size: int) -> Iterator[tuple[slice, slice, slice]]:
         count = max(1, round(size / USUAL_SIDE))
@@ -32,7 +25,7 @@ def tilings(shape: Sequence[int], margin: int) -> Iterator[Tiling]:
 
     for rows in spans(shape[0]):
         for columns in spans(shape[1]):
-            yield Tiling(*zip(rows, columns, strict=True))
+            yield tuple(zip(rows, columns, strict=True))
 
 
 def shrunk(region: Region, factor: int) -> Region:

@@ -29,7 +29,7 @@ from palette_bary.files.images.tiff import pages, reading, tags, writing
 from palette_bary.files.images.tiff.native import TiffNative
 from palette_bary.files.images.tiff.pages import Page
 from palette_bary.files.metadata import exif
-from palette_bary.files.metadata.tiff_tags import RESOLUTION, STORAGE, Tag
+from palette_bary.files.metadata.tiff_tags import RESOLUTION, STORAGE, StorageTag, Tag
 
 DAMAGED = "the stack is damaged or truncated"
 KEPT_WHEN_STRIPPED = (Tag.ICC_PROFILE, Tag.ORIENTATION)
@@ -204,7 +204,7 @@ def copied_tags(page: Page, picture: Picture) -> list[tuple[Any, ...]]:
     for tag in page.tags:
         is_stripped = picture.stripped and tag.code not in KEPT_WHEN_STRIPPED
         # On a page that isn't indexed, a color map is only the tint in which ImageJ shows it.
-        is_rewritten = tag.code in (STORAGE | RESOLUTION) and tag.code != Tag.COLOR_MAP
+        is_rewritten = tag.code in (STORAGE | RESOLUTION) and tag.code != StorageTag.COLOR_MAP
         if is_stripped or is_rewritten:
             continue
         if tag.code in tifffile.TIFF.TAG_FILTERED:

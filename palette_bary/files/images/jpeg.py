@@ -73,13 +73,10 @@ def read(data: bytes) -> Picture:
         COMMENT: (b"",),
     }
     for part in stream.metadata:
-        if not part.payload.startswith(known.get(part.marker, ())):
-            name = (
-                "extended XMP"
-                if part.starts(APP1, EXTENDED_XMP)
-                else f"APP{part.marker - APP0} segment"
-            )
-            picture.native_names.append(name)
+        if part.starts(APP1, EXTENDED_XMP):
+            picture.native_names.append("extended XMP")
+        elif not part.payload.startswith(known.get(part.marker, ())):
+            picture.native_names.append(f"APP{part.marker - APP0} segment")
     return picture
 
 

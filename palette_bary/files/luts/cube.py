@@ -37,14 +37,10 @@ def write(table: Colors, title: str) -> bytes:
     values = table.transpose(2, 1, 0, 3).reshape(-1, 3, 1)
     millionths = np.rint(np.abs(values).clip(0, 9.99) * 1e6).astype(np.int32)
     text = np.full((len(values), 3, 10), ord(" "), np.uint8)
-    text[..., [1, 3, 4, 5, 6, 7, 8]] = millionths // 10 ** np.arange(
-        6, -1, -1, dtype=np.int32
-    ) % 10 + ord("0")
-    text[..., :1], text[..., 2], text[:, 2, 9] = (
-        np.where(values < 0, ord("-"), 0),
-        ord("."),
-        ord("\n"),
-    )
+    digits = millionths // 10 ** np.arange(6, -1, -1, dtype=np.int32) % 10
+    text[..., [1, 3, 4, 5, 6, 7, 8]] = digits + ord("0")
+    text[..., :1] = np.where(values < 0, ord("-"), 0)
+    text[..., 2], text[:, 2, 9] = ord("."), ord("\n")
     header = f'TITLE "{safe_title}"\nLUT_3D_SIZE {len(table)}\n'
     return header.encode() + text[text != 0].tobytes()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from palette_bary.errors import FileError
-from palette_bary.files.metadata.tiff_tags import Tag
+from palette_bary.files.metadata.tiff_tags import StorageTag, Tag
 
 ByteOrder = Literal["little", "big"]
 
@@ -137,7 +137,9 @@ def without_raw_thumbnail(blob: bytes) -> bytes:
     with suppress(FileError):
         if offset := parse(blob).next_offset:
             second = parse(blob, offset)
-            starts, sizes = map(second.numbers, (Tag.STRIP_OFFSETS, Tag.STRIP_BYTE_COUNTS))
+            starts, sizes = map(
+                second.numbers, (StorageTag.STRIP_OFFSETS, StorageTag.STRIP_BYTE_COUNTS)
+            )
             blanked_to = 0  # So that strips which overlap are blanked once.
             for start, size in sorted(zip(starts, sizes, strict=False)):
                 strip = slice(max(start, blanked_to), start + size)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from palette_bary.color.arrays import LEVELS, Colors, highest_channel
+from palette_bary.color.clipping import is_unclipped
 from palette_bary.color.palette import fewer
 
 Light = Colors | None
@@ -12,7 +13,8 @@ Light = Colors | None
 
 LEAST_SHARE = 0.35  # Of an image.
 LEAST_DARK_SHARE = 0.45  # Any low-key photo has much black, so a black ground must be larger.
-DARK, BLOWN = 40 / LEVELS, 250 / LEVELS  # A ground beyond these says nothing about the light.
+TELLING = (40, 250)  # A ground beyond these levels says nothing about the light.
+DARK = TELLING[0] / LEVELS
 # How far a ground's colors may stray. Its tone falls off toward the corners, in proportion.
 TONE_SHARE, NOISE = 0.07, 5 / LEVELS
 COLORS, CANDIDATES = 1024, 64  # How many of an image are looked at, and tried as its ground.
@@ -60,7 +62,7 @@ def lights_on_backdrop(clouds: Sequence[Colors]) -> list[Light]:
     telling = {
         number: color
         for number, color in grounds.items()
-        if is_light(color / usual, STRAGGLERS) and DARK < highest_channel(color) < BLOWN
+        if is_light(color / usual, STRAGGLERS) and is_unclipped(highest_channel(color), *TELLING)
     }
     return [telling.get(number) for number in range(len(clouds))]
 

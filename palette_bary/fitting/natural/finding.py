@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, ColorMap, Colors, highest_channel, ramp
+from palette_bary.color.arrays import LEVELS, ColorMap, Colors, ramp
+from palette_bary.color.clipping import is_unclipped
 from palette_bary.color.palette import POINTS, Palette
 from palette_bary.fitting.found import Found
 from palette_bary.fitting.natural import alignment, histograms
@@ -30,7 +31,7 @@ LIGHT_SUFFICES = 0.95  # A change of light alone is preferred if it has this sha
 SOME_BY_LIGHT, NONE_BY_LIGHT, FAR_FETCHED = 0.22, 0.14, 0.14
 SAME_LAYOUT = 0.9  # The correlation from which two layouts are of one picture.
 WITHIN_REACH = 2.0  # In cells. A grade this small would have been found from none.
-CLIP_WIDTH = 3 / LEVELS
+CLIP_WIDTH = 3  # In levels, on either side of a face of the RGB cube.
 OUTLINE_EVENNESS = 0.9  # The power of density that is divided out to see how far a cloud reaches.
 # Without this, the steps between 8-bit values would be ridges that all images share.
 JITTER = (np.random.default_rng(0).uniform(-0.5, 0.5, (POINTS // 2, 3)) / LEVELS).astype(np.float32)
@@ -106,7 +107,7 @@ def are_one_picture(images: Sequence[Palette]) -> bool:
 def compare_ridges(clouds: Sequence[Colors], amounts_may_hold: bool) -> Ridges:
     grid = Grid.around(clouds)
     few = [cloud[::2] + JITTER for cloud in clouds]
-    known = [is_unclipped(cloud) for cloud in few]
+    known = [is_off_faces(cloud) for cloud in few]
     places = [grid.places(cloud) for cloud in few]
 
     def likeness_of(moved: Sequence[GridPlaces]) -> float:
@@ -156,7 +157,8 @@ def compare_ridges(clouds: Sequence[Colors], amounts_may_hold: bool) -> Ridges:
     )
 
 
-def is_unclipped(colors: Colors) -> NDArray[np.bool_]:
+def is_off_faces(colors: Colors) -> NDArray[np.bool_]:
     """Clipping piles colors up on the cube's faces, which would pass for a ridge in common."""
-    is_inside = -highest_channel(-np.minimum(np.abs(colors), np.abs(colors - 1))) > CLIP_WIDTH
-    return is_inside if is_inside.mean() > 0.1 else np.ones_like(is_inside)
+    red, green, blue = is_unclipped(colors, CLIP_WIDTH, LEVELS - CLIP_WIDTH, CLIP_WIDTH).T
+    is_off = red & green & blue
+    return is_off if is_off.mean() > 0.1 else np.ones_like(is_off)  # Or too few would be left.

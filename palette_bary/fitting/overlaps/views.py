@@ -7,14 +7,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors, Pixels, from_unit, highest_channel
+from palette_bary.color.arrays import Colors, Pixels, from_unit, highest_channel
+from palette_bary.color.clipping import is_unclipped
 from palette_bary.color.palette import LUMA
 
 Places = NDArray[np.float32]
 """(count, 2): across and down from the middle of the image as displayed, with 1 at the corners."""
 
 THUMBNAIL_SIDE = 256
-BLOWN, CRUSHED = 251 / LEVELS, 4 / LEVELS
+CRUSHED, BLOWN = 4, 251  # In levels of the highest channel. A spot beyond them is not compared.
 FEATURE_CONTRAST = 0.03
 
 
@@ -69,8 +70,7 @@ def view_of(colors: Colors, weights: NDArray[Any], detail: Detail) -> View:
     sizes = np.array([point.size for point in points], np.float32)
     sizes *= 2 / np.hypot(*size)
 
-    highest = highest_channel(colors)
-    is_known = detail.counts_clipped | ((highest < BLOWN) & (highest > CRUSHED))
+    is_known = detail.counts_clipped | is_unclipped(highest_channel(colors), CRUSHED, BLOWN)
     known = (weights * is_known).astype(np.float32)
     thumbnail = reduced(cv2.cvtColor(colors, cv2.COLOR_RGB2RGBA) * known[..., None], THUMBNAIL_SIDE)
     counted = np.flatnonzero(weights > 0)

@@ -7,7 +7,7 @@ import pytest
 
 from palette_bary.files.images import chunks, segments
 from palette_bary.files.images.reading import read_picture
-from palette_bary.files.metadata.tiff_tags import Tag
+from palette_bary.files.metadata.tiff_tags import StorageTag
 from tests.files.images.checks import sample
 from tests.helpers import save_png, swap_colors
 from tests.samples import RGB, by_pillow, by_tifffile
@@ -35,7 +35,7 @@ def jpeg_with(payload, count):
 
 def tiff_with_huge_tile():
     data = by_tifffile(RGB, tile=(80, 80), compression="zlib")
-    for tag in (Tag.TILE_WIDTH, Tag.TILE_LENGTH):
+    for tag in (StorageTag.TILE_WIDTH, StorageTag.TILE_LENGTH):
         data = data.replace(*(struct.pack("<2H2I", tag, 4, 1, side) for side in (80, 32_000)))
     return data
 

@@ -1,7 +1,5 @@
 """GDAL's no-data values: one for all color bands, or one for each band."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,24 +42,13 @@ def differing(samples: Pixels, values: dict[int, int]) -> NDArray[np.bool_]:
     return differs
 
 
-def beside(value: int, white: int) -> int:
-    return value - 1 if value == white else value + 1
-
-
-def avoid(samples: Pixels, value: int, white: int, valid: NDArray[np.bool_] | None) -> None:
-    """Move one band's valid samples a step off the value, since GDAL tests each band alone."""
+def avoid(
+    samples: Pixels, values: dict[int, int], band: int, white: int, valid: NDArray[np.bool_] | None
+) -> None:
+    """Where a valid pixel's bands all hold these values, move this one band a step off its own."""
+    beside = values[band] - 1 if values[band] == white else values[band] + 1
     for rows in strips(samples):
-        collides = samples[rows] == value
+        collides = ~differing(samples[rows], values)
         if valid is not None:
             collides &= valid[rows]
-        samples[rows][collides] = beside(value, white)
-
-
-def avoid_color(
-    samples: Pixels, color: Sequence[int], band: int, white: int, valid: NDArray[np.bool_] | None
-) -> None:
-    """Move valid pixels off the color, by a step in this one band."""
-    collides = ~differing(samples, dict(enumerate(color)))
-    if valid is not None:
-        collides &= valid
-    samples[collides, band] = beside(color[band], white)
+        samples[rows, :, band][collides] = beside

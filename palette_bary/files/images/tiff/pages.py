@@ -1,7 +1,7 @@
 """Finds the image and its mask among a TIFF's pages, and decodes a page if it is whole."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import tifffile
@@ -18,13 +18,8 @@ BANDS_PER_COUNTED_PIXEL = 4
 LARGEST_ORDINARY_TILE = 4096 * 4096
 
 
-class Pages(NamedTuple):
-    image: Page
-    mask: Page | None
-    has_others: bool
-
-
-def find(file: tifffile.TiffFile) -> Pages:
+def find(file: tifffile.TiffFile) -> tuple[Page, Page | None, bool]:
+    """The image, its mask, and whether there are other pages."""
     pages: list[Page] = list(file.pages[:MOST_PAGES])
     children = list(pages[0].pages[:MOST_PAGES]) if pages[0].pages else []
     layouts = {page.photometric for page in pages + children}
@@ -39,7 +34,7 @@ def find(file: tifffile.TiffFile) -> Pages:
         if page.is_mask and page is not image and size_of(page) == size_of(image)
     )
     mask = next(masks, None)
-    return Pages(image, mask, len(pages + children) > (1 if mask is None else 2))
+    return image, mask, len(pages + children) > (1 if mask is None else 2)
 
 
 def size_of(page: Page) -> tuple[int, int]:

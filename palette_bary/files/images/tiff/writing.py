@@ -90,7 +90,8 @@ def keep_clear_of_no_data(samples: Pixels, picture: Picture, native: TiffNative)
     white = 2**native.packed_bits - 1 if native.packed_bits else white_of(samples.dtype)
     color_bands = native.band_order[:3] or range(1 if picture.is_gray else 3)
     if native.no_data is not None:
-        for band in color_bands:
-            no_data.avoid(samples[..., band], native.no_data, white, picture.valid)
+        for band in color_bands:  # GDAL tests each band alone.
+            no_data.avoid(samples, {band: native.no_data}, band, white, picture.valid)
     if native.no_data_color:
-        no_data.avoid_color(samples, native.no_data_color, color_bands[0], white, picture.valid)
+        color = dict(enumerate(native.no_data_color))
+        no_data.avoid(samples, color, color_bands[0], white, picture.valid)

@@ -18,7 +18,7 @@ from palette_bary.transport.maps import CloudMaps
 from palette_bary.transport.methods.default import conjugate
 from palette_bary.transport.methods.default.network import Potentials
 from palette_bary.transport.methods.default.optimizer import DampedGaussNewton, Probe
-from palette_bary.transport.methods.default.trainer import Start, initial_potentials
+from palette_bary.transport.methods.default.trainer import ConjugatePair, Start, initial_potentials
 from palette_bary.transport.pairs import Pairs
 from palette_bary.transport.sampling import Batch
 from palette_bary.transport.settings import DefaultMethod, Solver
@@ -39,20 +39,16 @@ class PairFit(NamedTuple):
     converged: bool
 
 
-class InvertedGradient(NamedTuple):
-    """The way to the destinations inverts phi's gradient, starting from a linear guess."""
+class Quadratics(NamedTuple):
+    """In psi's place: a linear guess is enough for Newton's method to start from."""
 
-    guess: Tensor  # (N, D, D)
-    phi: Potentials
+    matrices: Tensor  # (N, D, D)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return conjugate.solve(self.phi, x, self.guess @ x)
+    def gradient(self, points: Tensor) -> Tensor:
+        return self.matrices @ points
 
-    def backward(self, y: Tensor) -> Tensor:
-        return self.phi.gradient(y)
-
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "InvertedGradient":
-        return InvertedGradient(self.guess[clouds].to(device), self.phi.only(clouds, device))
+    def only(self, clouds: list[int], device: torch.device | None = None) -> "Quadratics":
+        return Quadratics(self.matrices[clouds].to(device))
 
 
 def moments(points: Tensor, masses: Tensor) -> tuple[Tensor, Tensor]:
@@ -87,7 +83,7 @@ def regress(problems: Sequence[Pairs], solver: Solver) -> list[PairFit]:
         phi = initial_potentials(back, y_covariance, floor, shape, start, device)
         destinations = Batch(on_device((y - y_mean) / unit), on_device(masses))
         errors = train(phi, on_device((x - x_mean) / unit), destinations, solver.steps)
-        pair = InvertedGradient(on_device(gaussian.power(back, -1, low=floor)), phi)
+        pair = ConjugatePair(Quadratics(on_device(gaussian.power(back, -1, low=floor))), phi)
         fits = []
         for number, error in enumerate(errors):
             means = on_device(x_mean[number]), on_device(y_mean[number])

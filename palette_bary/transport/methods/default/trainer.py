@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from palette_bary.transport import gaussian
+from palette_bary.transport.maps import ConvexFunctions
 from palette_bary.transport.methods.default import conjugate
 from palette_bary.transport.methods.default.network import Potentials
 from palette_bary.transport.methods.default.optimizer import DampedGaussNewton, Probe
@@ -102,7 +103,7 @@ class ConjugatePair(NamedTuple):
     psi_n, which is near phi_n's conjugate, gives the guess from which Newton's method finds that.
     """
 
-    psi: Potentials
+    psi: ConvexFunctions
     phi: Potentials
 
     def forward(self, x: Tensor) -> Tensor:
@@ -150,15 +151,14 @@ class DefaultTrainer:
     def step(self, step: int, progress: float, pace: float) -> None:
         """The four parts of a step, as docs/method.md lists them."""
         rate = self.method.rate * pace
-        drawn, anchors = self.problem.source.draw(step), self.problem.anchors(step)
-        inputs = drawn.joined(anchors.in_clouds) if anchors else drawn
+        inputs = self.problem.cloud_batch(step)
 
         guessed = self.psi.gradient(inputs.points)
         cycled, refined = conjugate.improve(
             self.phi, inputs.points, guessed, self.method.newton_steps
         )
         pushed = Batch(refined, inputs.masses)
-        target = self.problem.target_batch(pushed, anchors, step, self.phi.gradient)
+        target = self.problem.target_batch(pushed, step, self.phi.gradient)
 
         probe = self._probe(inputs.points, guessed)
         self._descend_cycle(inputs, Batch(cycled, inputs.masses), probe, rate)

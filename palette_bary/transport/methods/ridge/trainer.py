@@ -66,12 +66,11 @@ class RidgeTrainer:
 
     def step(self, step: int, progress: float, pace: float) -> None:
         phi, root, whitener = self.pair
-        drawn, anchors = self.problem.source.draw(step), self.problem.anchors(step)
-        inputs = drawn.joined(anchors.in_clouds) if anchors else drawn
+        inputs = self.problem.cloud_batch(step)
         pushed, _ = secant.solve(phi, root.T @ inputs.points, TRAINING_PRECISION, TRAINING_STEPS)
 
         unwhitened = Batch(root @ pushed, inputs.masses)
-        target = self.problem.target_batch(unwhitened, anchors, step, self.pair.backward)
+        target = self.problem.target_batch(unwhitened, step, self.pair.backward)
         target = Batch(whitener @ target.points, target.masses)
         # A long, slow end averages out the noise of so many parameters.
         rate = CAUTION * self.method.rate * pace**1.5
