@@ -6,23 +6,23 @@ from palette_bary.color.arrays import LEVELS, Colors, Pixels
 from palette_bary.color.sampling import PixelWeights
 
 STRAY_SHARE = 2e-4  # A few hot pixels don't make a palette.
-LOUDEST_NOISE = 12 / LEVELS
+LOUDEST_NOISE = 12 / LEVELS  # A frame that varies more is a picture.
 NOISE_REACH = 4.5  # In standard deviations. What lies beyond, such as a star, is content.
 LAG = 8  # Pixels this far apart share no noise, not even through a JPEG block.
-LEAST_STRUCTURE = 0.12
-PAIRS_A_SIDE = 256
+LEAST_STRUCTURE = 0.12  # The correlation between such pixels from which there is a picture.
+PAIRS_A_SIDE = 256  # About how many pairs of them are compared, along each side.
 
 
 def is_blank(colors: Colors, frame: Pixels, weights: PixelWeights | None) -> bool:
     """Whether the frame is one color under noise. `colors` is a sample of it, with white at 1."""
     few = colors[:: max(1, len(colors) // 1024)]
     usual = np.sort(few, 0)[len(few) // 2]
-    # About a standard deviation, also where black or white cuts off half of the noise.
+    # A standard deviation, from the 95th percentile, so also where black or white cuts off half.
     noise = np.sort(np.abs(few - usual), 0)[int(0.95 * len(few))] / 1.645
     if noise.max() > LOUDEST_NOISE:
         return False
     gaps = np.abs(colors - usual)
-    if np.mean(gaps > 0.5 / LEVELS) <= STRAY_SHARE:
+    if np.mean(gaps > 0.5 / LEVELS) <= STRAY_SHARE:  # One color, but for rounding.
         return True
     if np.mean(gaps > NOISE_REACH * noise + 1.5 / LEVELS) > STRAY_SHARE:
         return False

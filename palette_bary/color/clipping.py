@@ -7,7 +7,7 @@ from palette_bary.color.arrays import LEVELS, Colors, highest_channel
 
 # In levels: where a pixel begins to count as clipped, and where it does in full.
 BLOWN, CRUSHED = (244, 250), (11, 5)
-MOST_WEIGHT = 0.005
+MOST_WEIGHT = 0.005  # The share of an image that each end may weigh.
 PILE_MIDDLE, PILE_RIM = 4, 20  # In levels from a cloud's end.
 
 
@@ -57,6 +57,7 @@ def piles_correspond(first: Colors, second: Colors) -> bool:
         tones = np.sort(cloud.mean(1)) * LEVELS
         for inward, share in zip((tones[::-1], tones), shares, strict=True):
             if share > MOST_WEIGHT:
+                # Its start, middle and rim, leaving out strays.
                 places = (np.array([0.05, 0.5, 0.95]) * share * len(tones)).astype(int)
                 end, middle, rim = inward[places]
                 if abs(middle - end) > PILE_MIDDLE or abs(rim - end) > PILE_RIM:

@@ -13,18 +13,21 @@ from palette_bary.color.arrays import LEVELS, Colors, ramp
 from palette_bary.color.fitted_map import FittedMap
 from palette_bary.color.lut import Lut, grid
 
-SIZE, LOW, HIGH = 21, -0.125, 1.125
-CELL = (HIGH - LOW) / (SIZE - 1) * LEVELS
+SIZE, LOW, HIGH = 21, -0.125, 1.125  # The grid's nodes a side, and its span: past sRGB's.
+CELL = (HIGH - LOW) / (SIZE - 1) * LEVELS  # In levels.
 # In levels from the palette: the fit holds in full up to the first, and not at all past the second.
 TRUSTED, FOREIGN = 14.0, 88.0
-NEUTRAL_REACH = 0.6
-BLURS = (12, 24, 48, 96)
+NEUTRAL_REACH = 0.6  # Within this distance of black or white, the far moves fade out.
+BLURS = (12, 24, 48, 96)  # In levels. The narrowest that reaches a palette color counts most.
 WELL_FILLED = 32  # Of a palette's colors, in one cell.
 SQUARED_GAPS = (CELL * np.subtract.outer(*[np.arange(SIZE)] * 2)).astype(np.float32) ** 2
 
 
 def distances(occupied: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """From each node to the nearest occupied one, in levels. Exact up to FOREIGN."""
+    """From each node to the nearest occupied one, in levels. Exact up to FOREIGN.
+
+    SciPy has this and the blur below, but loading it would slow a short run, and OpenCV's are 2-D.
+    """
     squares = np.where(occupied, np.float32(0), np.float32(FOREIGN**2))
     for _ in range(3):
         nearest = squares.copy()
@@ -37,7 +40,7 @@ def distances(occupied: NDArray[np.bool_]) -> NDArray[np.float32]:
 
 def blurred(field: NDArray[np.float32], radius: float) -> NDArray[np.float32]:
     """(SIZE, SIZE, SIZE, channels) under a Gaussian."""
-    kernel = np.exp(np.maximum(-SQUARED_GAPS / (2 * radius**2), -20))
+    kernel = np.exp(np.maximum(-SQUARED_GAPS / (2 * radius**2), -20))  # Denormal floats are slow.
     for leading in (1, SIZE, SIZE**2):
         field = kernel @ field.reshape(leading, SIZE, -1)
     return field.reshape(SIZE, SIZE, SIZE, -1)

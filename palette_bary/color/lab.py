@@ -20,7 +20,7 @@ TO_XYZ = np.array(
     np.float32,
 )
 FROM_XYZ = np.linalg.inv(TO_XYZ)
-KNEE = 6 / 29
+KNEE = 6 / 29  # Where the cube root becomes a line. All the numbers below are CIELAB's own too.
 
 
 class Lab(NamedTuple):

@@ -9,8 +9,8 @@ import numpy as np
 from palette_bary.color.arrays import LEVELS, Colors, from_unit
 from palette_bary.color.layout import Layout
 
-POINTS = 1 << 15
-LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
+POINTS = 1 << 15  # The colors in a palette.
+LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)  # Rec. 709's weights.
 
 
 @dataclass(frozen=True, eq=False)

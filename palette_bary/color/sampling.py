@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from palette_bary.color.arrays import Colors, Pixels, strips
 
-SAMPLES = 1 << 17
+SAMPLES = 1 << 17  # How many colors are drawn for a palette, before it is thinned.
 
 PixelWeights = Callable[[Any], NDArray[np.uint32]]
 """The whole-number weights of the pixels at a NumPy index, such as a run of rows."""

@@ -11,7 +11,7 @@ from palette_bary.color.arrays import Colors
 Shading = NDArray[np.float32]
 """How much there is of each of the TERMS."""
 
-TERMS, RADIAL_TERMS = 6, 2
+TERMS, RADIAL_TERMS = 6, 2  # Those of `shading_terms`, whose first two are a lens's falloff.
 
 
 def shading_terms(across: NDArray[Any], down: NDArray[Any]) -> list[NDArray[Any]]:

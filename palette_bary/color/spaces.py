@@ -37,11 +37,13 @@ CICP_GAMMAS = {1: None, 2: None, 6: None, 13: None, 14: None, 15: None, 4: 2.2, 
 CICP_HDR = {16: "PQ", 18: "HLG"}
 # Older HDR profiles have no cicp tag, and say what they are only in their description.
 HDR_NAMES = re.compile(rb"2100[ _;-]{1,3}(PQ|HLG)|ST[ ._-]?2084")
+# For `inverted`: its most rounds, the step that measures a slope, and the move at which it stops.
 NEWTON_ROUNDS, NUDGE, DAMPING, SETTLED = 16, np.float32(1 / 256), 1e-3, 0.05 / LEVELS
-RAMP = np.linspace(0, 1, 1024, dtype=np.float32)
+RAMP = np.linspace(0, 1, 1024, dtype=np.float32)  # Where a profile's tone curve is sampled.
 
 
 def linearize(values: Colors) -> Colors:
+    """By sRGB's curve, mirrored about 0."""
     size = np.abs(values)
     return np.copysign(
         np.where(size > 0.04045, ((size + 0.055) / 1.055) ** 2.4, size / 12.92), values
@@ -157,7 +159,7 @@ def from_icc(icc: bytes) -> ColorSpace:
         icc = matrix_profile(BT709, transform(RAMP, icc, linear_srgb(), "gray")[:, 1].clip(0, 1))
     elif kind != b"RGB ":
         raise FileError("its ICC profile is damaged, or is not for RGB; assign an RGB profile")
-    tags = icc[132 : 132 + 12 * int.from_bytes(icc[128:132])]
+    tags = icc[132 : 132 + 12 * int.from_bytes(icc[128:132])]  # The table after ICC's header.
     for entry in (tags[start : start + 12] for start in range(0, len(tags), 12)):
         if entry[:4] == b"cicp":
             start = int.from_bytes(entry[4:8])

@@ -17,10 +17,10 @@ from palette_bary.fitting.overlaps.spots import Spots, explained, grade_onto, wi
 from palette_bary.fitting.overlaps.views import View, ViewSampler
 
 SAME_SHOT = 0.5  # Frames whose layouts match less than this are on two sides of a cut.
-LEAST_OVERLAP = 0.45
-SPOTS = 400
+LEAST_OVERLAP = 0.45  # The share of its spots that a frame must keep, or a nearer one takes over.
+SPOTS = 400  # How many are spread over a frame.
 END_WEIGHT = 0.65  # With hard ends, a frame's flicker would make a step as it enters and leaves.
-STIFFNESS = grades.stiffness(falloff=0.02, unevenness=0.02)
+STIFFNESS = grades.stiffness(falloff=0.02, unevenness=0.02)  # Some shading, for uneven flicker.
 
 
 class Frame(NamedTuple):

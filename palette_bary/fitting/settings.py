@@ -10,7 +10,7 @@ from palette_bary.fitting.devices import Device
 from palette_bary.fitting.found import Found
 from palette_bary.transport.settings import Anchor, DefaultMethod, Solver
 
-FULLY_DRAWN = 4
+FULLY_DRAWN = 4  # Up to so many clouds of a joint fit each get a whole batch.
 
 
 class Budget(NamedTuple):

@@ -12,7 +12,7 @@ from palette_bary.fitting.networks import train_to_barycenter
 from palette_bary.fitting.settings import Budget, FitSettings
 from palette_bary.transport.settings import OnStep
 
-MOST_JOINT, JOINT_IN_A_LARGE_SET = 12, 8
+MOST_JOINT, JOINT_IN_A_LARGE_SET = 12, 8  # In a large set, the rest count by `voting`.
 
 
 def joint_count(palettes: int) -> int:

@@ -18,7 +18,7 @@ from palette_bary.fitting.settings import EFFORTS, FitSettings
 from palette_bary.fitting.to_target import train_pairs
 
 THIN = 0.06  # A cloud is flat along an axis on which it has under this share of its spread.
-MOMENT_COLORS = 1 << 12
+MOMENT_COLORS = 1 << 12  # How many of a palette's give its mean and covariance.
 LEAST_VARIANCE = (1 / LEVELS) ** 2  # Added along every axis, so that flat clouds invert.
 
 

@@ -14,7 +14,7 @@ def barycenter_covariance(covariances: Tensor, weights: Tensor) -> Tensor:
     """The fixed point of Alvarez-Esteban et al. 2016, for covariances (N, D, D)."""
     weights = weights[:, None, None]
     covariance = (weights * covariances).sum(0)
-    for _ in range(50):
+    for _ in range(50):  # At most: it ends once a step is all but the identity.
         step = (weights * linear_map(covariance, covariances)).sum(0)
         covariance = step @ covariance @ step
         if (step - torch.eye(len(step))).abs().max() < 1e-5:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-BITS = 10
+BITS = 10  # Of a cell's number along each axis. Three such and a point's index fit in 64 bits.
 REACH = 6  # Of the cells from the mean, in standard deviations along the widest axis.
 # Each number below 2**BITS, with two zero bits put between each pair of its own.
 SPREAD_BITS = np.sum([(np.arange(1 << BITS) >> bit & 1) << 3 * bit for bit in range(BITS)], 0)

@@ -16,7 +16,7 @@ from palette_bary.weights import normalized
 
 # Added to each covariance, as a share of the target's mean variance, so that flat clouds invert.
 RIDGE = 1e-3
-ANCHOR_POINTS = 1 << 12
+ANCHOR_POINTS = 1 << 12  # How many fill the anchor's cube. Each step takes a few.
 
 
 class Problem:
@@ -49,7 +49,7 @@ class Problem:
         variance = float(mix @ targets.covariances.diagonal(dim1=1, dim2=2).mean(1))
         self.anchor, self.anchor_batch = solver.anchor, solver.batch // 8
         if self.anchor:
-            cube_variance = (self.anchor.high - self.anchor.low) ** 2 / 12
+            cube_variance = (self.anchor.high - self.anchor.low) ** 2 / 12  # Being uniform.
             variance += RIDGE * cube_variance
             # Far points have great leverage on the map of a small cloud, so they must weigh less.
             self.anchor_mass = self.anchor.mass * min(1.0, variance / cube_variance)
@@ -90,7 +90,7 @@ class Problem:
     def mix(self, pushed: Batch, step: int) -> Batch:
         """One batch (1, D, B) from the weighted mixture of the push-forwards."""
         slots = torch.arange(pushed.masses.shape[1], device=self.device)
-        turns = (slots * GOLDEN + step * 2**0.5 % 1).frac()
+        turns = (slots * GOLDEN + step * 2**0.5 % 1).frac()  # Irrational strides never repeat.
         owners = torch.searchsorted(self.weights.cumsum(0)[:-1], turns, right=True)
         masses = pushed.masses[owners, slots]
         return Batch(pushed.points[owners, :, slots].T[None], masses[None] / masses.sum())

@@ -13,8 +13,8 @@ from palette_bary.errors import UsageError
 from palette_bary.transport.ordering import thin
 from palette_bary.transport.points import ArrayKind, Points, Sampler, checked_points
 
-SMALLEST_POOL, LARGEST_POOL = 1 << 13, 1 << 18
-CELL = 32
+SMALLEST_POOL, LARGEST_POOL = 1 << 13, 1 << 18  # The points of a cloud that batches come from.
+CELL = 32  # So many neighbors in a pool show how sparse it is there.
 FEWEST_ROUNDS = 55  # Golden-ratio offsets are most even after a Fibonacci number of turns.
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -69,7 +69,7 @@ class FixedClouds:
         self.pools = pools
         cells = pools.unflatten(2, (-1, CELL))
         radius = (cells - cells.mean(3, keepdim=True)).square().mean(3).sum(1).sqrt()
-        odds = (radius + 0.01).sqrt().repeat_interleave(CELL, 1)
+        odds = (radius + 0.01).sqrt().repeat_interleave(CELL, 1)  # Never 0, even in a pile.
         ends = (odds * (batch / odds.sum(1, keepdim=True))).cumsum(1)[:, :-1].contiguous()
         # Golden-ratio offsets spread each stratum's picks evenly over the rounds as well.
         rounds = max(FEWEST_ROUNDS, 3 * pools.shape[2] // (2 * batch))

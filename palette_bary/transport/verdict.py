@@ -11,9 +11,9 @@ from palette_bary.transport.maps import CloudMaps, NetworkPair
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import evenly_weighted
 
-PROBE = 2048
-QUANTILE_POINTS = 16
-DIRECTIONS = 12
+PROBE = 2048  # The most points of a cloud that a fit is measured on.
+QUANTILE_POINTS = 16  # So many sorted points are averaged into each quantile.
+DIRECTIONS = 12  # Of the sliced distance.
 # An error is small when it is under this share of the target's variance.
 CONVERGED = 0.01
 

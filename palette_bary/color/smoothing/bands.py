@@ -16,6 +16,7 @@ Tile = NDArray[Any]
 TO_OPPONENT = np.zeros((4, 4), np.float32)
 TO_OPPONENT[:3, :3] = [[1, 1, 1], [1, 0, -1], [1, -2, 1]] / np.sqrt([[3], [2], [6]])
 FROM_OPPONENT = np.ascontiguousarray(TO_OPPONENT.T)
+# Gives each tint the sum of both.
 POOL_TINTS = np.array([[1, 0, 0, 0], [0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 0]], np.float32)
 
 

@@ -20,12 +20,12 @@ class Limit(NamedTuple):
 
 # In levels, from the finest band to the coarsest.
 USUAL = [Limit(4.0, 5.0), Limit(3.0, 4.2), Limit(2.25, 3.5), Limit(1.7, 3.0), Limit(1.25, 2.5)]
-QUIET_SHARE = 0.2
+QUIET_SHARE = 0.2  # Noise is measured at this quantile of a band's energy.
 # From a band's strength in the quiet parts of the frame to its limit, as shares of the usual one.
 # Fine noise can be loud. But if even the quiet parts are louder than noise gets, that is texture.
 FINE_RESPONSE = ([0.11, 0.5, 1.0, 1.4], [0.6, 2.0, 2.0, 0.5])
 COARSE_RESPONSE = ([0.11, 0.25], [0.6, 1.0])
-FINE_BANDS = 2
+FINE_BANDS = 2  # So many are worked out at full size, and the rest on a small copy.
 CROSS_TALK = 1 / 9  # An edge in lightness alone is one in tint too once it is mapped, and back.
 
 

@@ -19,7 +19,7 @@ FINE, COARSE = range(faintness.FINE_BANDS), range(faintness.FINE_BANDS, len(fain
 SHRINK = 2 ** len(FINE)
 # How far beyond a tile its bands reach, in the frame and in the small copy.
 FINE_MARGIN, COARSE_MARGIN = 20, 64
-COARSE_BORDER = 16
+COARSE_BORDER = 16  # In pixels of the small copy: how far it is continued past the frame.
 
 
 def recolor_smoothly(canvas: Canvas, keep: Collection[str] = ()) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-USUAL_SIDE = 384
+USUAL_SIDE = 384  # Of a tile, in pixels.
 SPACING = 16  # Of the coarsest band. Sides are multiples of it, so that the pyramids line up.
-PATCH, PATCHES_A_SIDE = 64, 5
+PATCH, PATCHES_A_SIDE = 64, 5  # The side and the number of the samples that noise is read from.
 
 Region = tuple[slice, slice]
 

@@ -9,23 +9,23 @@ from numpy.typing import NDArray
 from palette_bary.color.arrays import Colors
 from palette_bary.fitting.natural.histograms import SIDE, Grid, GridPlaces, Volume, ridges
 
-TERMS = 6
-STEPS_A_RADIUS = 4
-DAMPING, OVERSHOOT = 0.05, 1.5
+TERMS = 6  # Those of `terms_at`.
+STEPS_A_RADIUS = 4  # Gauss-Newton steps at each blur.
+DAMPING, OVERSHOOT = 0.05, 1.5  # Of a step: as a share of the mean curvature, and as a factor.
 # How firmly each amount is drawn to 0. Cells are longest in tone, so a tone that went by the tint
 # would come cheap, and would fold a sky over a gray.
 STIFFNESS = np.full((TERMS, 3), 0.015, np.float32)
 STIFFNESS[2:4, 0] = 0.3
-MOST_CELLS = 2000
+MOST_CELLS = 2000  # A step looks at an even sample of about this many.
 FAINTEST_RIDGE = 0.05  # Of the strongest. Fainter cells are left out.
 INNER = np.s_[1:-1, 1:-1, 1:-1]
-QUANTILES, ROUNDS = np.linspace(0.005, 0.995, 12), 12
+QUANTILES, ROUNDS = np.linspace(0.005, 0.995, 12), 12  # What `by_quantiles` matches, how often.
 
 
 def terms_at(places: GridPlaces) -> NDArray[np.float32]:
     """What a grade is made of: a cast, a linear mix, and a curve along the set's longest axis."""
     scaled = (places * (2 / SIDE) - 1).clip(-1, 1)
-    tone = scaled[:, :1]
+    tone = scaled[:, :1]  # Its powers are near Legendre's polynomials, so that they overlap little.
     return np.hstack([np.ones_like(tone), scaled, tone * tone - 0.3, (tone * tone - 0.6) * tone])
 
 
@@ -43,7 +43,7 @@ class GridGrade:
 
 
 UNMOVED = GridGrade(np.zeros((TERMS, 3), np.float32))
-ANY_GRADE = np.eye(3 * TERMS, dtype=np.float32)
+ANY_GRADE = np.eye(3 * TERMS, dtype=np.float32)  # A basis that leaves every amount free.
 
 
 def gains_on(grid: Grid) -> NDArray[np.float32]:

@@ -122,6 +122,7 @@ def compare_ridges(clouds: Sequence[Colors], amounts_may_hold: bool) -> Ridges:
         ), guess
 
     # A small grade is found most surely from none, and a large one from the clouds' extents.
+    # The radii are blurs in cells, from coarse to fine.
     unchanged = [UNMOVED] * len(clouds)
     likeness, guess = registered(unchanged, radii=(2.0, 1.2))
     if likeness < SURELY_ALIKE:

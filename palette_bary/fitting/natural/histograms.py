@@ -16,10 +16,11 @@ GridPlaces = NDArray[np.float32]
 Volume = NDArray[np.float32]
 """(side, side, side): a value for each cell."""
 
-SIDE, BORDER = 40, 4
+SIDE, BORDER = 40, 4  # In cells. The border is room for a grade to move colors into.
 MIDDLE = np.float32(SIDE / 2)
 COARSE_RADIUS = 2.0  # Ridges as blurred as this are found as well in cells of twice the size.
-SMALLEST_CELL = 2 / LEVELS
+SMALLEST_CELL = 2 / LEVELS  # So that a flat axis, such as a gray image's tint, has a size.
+FINEST_RADIUS, DETAIL_RADIUS = 0.7, 1.2  # In cells. Likeness goes by what lies between the two.
 EMPTY = 1e-5  # A share of the image per cell that is too small to count for a color.
 # The radius that a ridge's height is measured against: a multiple of its own, and the least.
 SURROUNDINGS, LEAST_SURROUNDINGS = 1.5, 2.0
@@ -40,7 +41,7 @@ class Grid:
         colors = np.vstack([cloud[::8] for cloud in clouds])
         axes = np.linalg.eigh(np.cov(colors.T))[1][:, ::-1].astype(np.float32)
         turned = np.sort(colors @ axes, 0)
-        low, high = turned[len(turned) // 1000], turned[-1 - len(turned) // 1000]
+        low, high = turned[len(turned) // 1000], turned[-1 - len(turned) // 1000]  # Without strays.
         cell = np.maximum((high - low) / (SIDE - 2 * BORDER), SMALLEST_CELL)
         return cls((low + high) / 2, axes, cell)
 
@@ -92,8 +93,8 @@ def likeness(clouds: Sequence[GridPlaces]) -> float:
 
     They are finer than anything that an alignment can bend, so only real likeness makes them meet.
     """
-    volumes = [ridges(cloud, 0.7) for cloud in clouds]
-    details = np.stack([(volume - blurred(volume, 1.2)).ravel() for volume in volumes])
+    volumes = [ridges(cloud, FINEST_RADIUS) for cloud in clouds]
+    details = np.stack([(volume - blurred(volume, DETAIL_RADIUS)).ravel() for volume in volumes])
     details /= np.linalg.norm(details, axis=1, keepdims=True) + 1e-12
     return float((details @ details.T)[np.triu_indices(len(clouds), 1)].mean())
 

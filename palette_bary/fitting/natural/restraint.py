@@ -24,7 +24,7 @@ TINT_RANGE, TINT_SHARE = 5.0, 0.15
 CAST_AXES = np.array([[0.5, 0, -0.5], [-0.5, 1, -0.5]], np.float32)
 CAST_RANGES = np.array([32, 12], np.float32) / LEVELS
 CAST_SHARES = np.array([0, 0.15], np.float32)  # And this share of how far along it the color lies.
-SATURATIONS = (0.8, 1.4)
+SATURATIONS = (0.8, 1.4)  # The least and the most that a plain grade may scale the chroma by.
 SKIN_SAY = 3.0  # How many times more skin counts toward the cast, being the surest sign of one.
 # What holds a plain grade's terms near 0: the saturation's, a constant cast's, and its bends'.
 STIFFNESS = np.diag([0.1, 1e-5, 1e-3, 1e-3, 1e-5, 1e-3, 1e-3])
@@ -89,7 +89,7 @@ def casts_removed(old: Colors, new: Colors) -> tuple[Colors, Colors]:
 
 def exposure(old: Tones, new: Tones) -> NDArray[np.float32]:
     """The gain that gives each its new tone, and by which its chroma would grow too."""
-    return ((new + 16) / (old + 16).clip(1)).clip(0.5, 2)
+    return ((new + 16) / (old + 16).clip(1)).clip(0.5, 2)  # L* + 16 goes as the cube root of light.
 
 
 def near_levels(old: Tones, new: Tones, sampled: slice, limits: NDArray[np.float32]) -> Tones:

@@ -24,7 +24,7 @@ TURN = float(np.radians(8))  # Within the wedge. Further, rosy and sallow would 
 
 
 def chroma_scale(tone: Tones) -> NDArray[np.float32]:
-    """The same surface has less chroma in less light."""
+    """The same surface has less chroma in less light: in proportion to L* + 16."""
     return ((tone + 16) / (FULL_CHROMA_TONE + 16)).clip(0.25, 1)
 
 

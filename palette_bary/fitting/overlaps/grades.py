@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palette_bary.color import shading
-from palette_bary.color.arrays import Colors
+from palette_bary.color.arrays import LEVELS, Colors
 from palette_bary.color.clipping import MOST_WEIGHT, clipped_ends
 from palette_bary.color.fitted_map import COARSE_LUT, FittedMap
 from palette_bary.color.slopes import slopes_at
@@ -19,20 +19,21 @@ from palette_bary.fitting.overlaps.views import Places
 
 Matrix = NDArray[Any]
 
-SPANS = 7
+SPANS = 7  # Of each channel's quadratic spline, from black to white.
 KNOTS = SPANS + 2
 CURVES, MIXES = slice(0, 3 * KNOTS), slice(3 * KNOTS, 3 * KNOTS + 6)
 SHADING = slice(MIXES.stop, MIXES.stop + shading.TERMS)
 TERMS = SHADING.stop
 OTHER_CHANNELS = np.array([[1, 2], [0, 2], [0, 1]])
 CHANNELS = np.arange(3)
-LEAST_SLOPE = 0.15
-UNSEEN = 0.3 / 255  # A change of the colors that no rounding would show.
-UNSEEN_SHADING = 0.004
+LEAST_SLOPE = 0.15  # Of a curve, so that it always rises.
+UNSEEN = 0.3 / LEVELS  # A change of the colors that no rounding would show.
+UNSEEN_SHADING = 0.004  # So much of a term moves no color by a whole level.
 
 # How far each term is expected to stray, before any spot is seen. White is 1.
-ANY_MOVE, BEND, CHANNEL_BEND, CHANNEL_TILT = 0.5, 0.045, 0.006, 0.05
-BLACK_MOVE, MIXING, PINNED = 0.04, 0.06, 0.003
+ANY_MOVE, BEND = 0.5, 0.045  # A knot, and a bend that all three curves share.
+CHANNEL_BEND, CHANNEL_TILT = 0.006, 0.05  # A bend and a rise in which one curve differs.
+BLACK_MOVE, MIXING, PINNED = 0.04, 0.06, 0.003  # Black, a channel's mix, and an end that is held.
 
 
 def spline_at(values: Colors) -> tuple[NDArray[np.intp], Matrix]:
@@ -104,7 +105,8 @@ NO_GRADE = Grade(np.zeros(TERMS))
 def stiffness(suppleness: float = 1, falloff: float = 1e-5, unevenness: float = 1e-5) -> Matrix:
     """(TERMS, TERMS): the inverse covariance of the amounts.
 
-    `suppleness` scales how far a grade may stray from plain gains. The others are the shading's.
+    `suppleness` scales how far a grade may stray from plain gains. The others are how far
+    the shading's terms may, and by default allow none.
     """
     shared = np.full((3, 3), 1 / 3)
     separate = np.eye(3) - shared
@@ -139,7 +141,7 @@ def stiffness_at_ends(colors: Colors) -> Matrix:
     return is_blown * HOLDING[1] + is_crushed * HOLDING[0]
 
 
-HOLDING = {level: holding(level) for level in (0, 1)}
+HOLDING = {level: holding(level) for level in (0, 1)}  # For black, and for white.
 
 
 def fit_of(grade: Grade, colors: Colors, max_slope: float) -> Fit:
@@ -157,7 +159,7 @@ def fit_of(grade: Grade, colors: Colors, max_slope: float) -> Fit:
             for knot in reversed(range(KNOTS - 1)):
                 curve[knot] = np.clip(curve[knot], curve[knot + 1] - most, curve[knot + 1] - least)
     while slopes_at(Grade(amounts), colors[::8]).max() > max_slope + 1e-3:
-        amounts[: SHADING.start] *= 0.95
+        amounts[: SHADING.start] *= 0.95  # Mixing adds slope too, so all but the shading backs off.
     is_shaded = np.abs(amounts[SHADING]).max() > UNSEEN_SHADING
     if not is_shaded and np.abs(Grade(amounts)(colors) - colors).max() < UNSEEN:
         return Fit()

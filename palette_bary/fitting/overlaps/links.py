@@ -17,12 +17,14 @@ DISTINCT = 0.85  # A match must be this much nearer than the next best one.
 FLAT_TOLERANCE, RIGID_TOLERANCE = 0.006, 0.003
 # Chance gives up to about 8 matches that fit a homography, and 17 that fit a rigid scene.
 FEWEST_FLAT, FEWEST_RIGID = 12, 26
-MOSTLY_FLAT, BY_CHANCE = 0.9, 10
+MOSTLY_FLAT, BY_CHANCE = 0.9, 10  # A flat scene fits this share of the rigid matches, less these.
 LEAST_AREA = 0.08  # Of a frame. A logo or a date stamp in common is no link.
+# How many are tried, kept, and needed for a link.
 GRID_SPOTS, MOST_SPOTS, FEWEST_SPOTS = 700, 400, 20
-LEAST_RADIUS = 0.008
-SAME_LAYOUT = 0.75
-PLAIN = grades.stiffness(falloff=0.05, unevenness=0.01)
+LEAST_RADIUS = 0.008  # Of a spot, in places: about a pixel of the thumbnail.
+SAME_LAYOUT = 0.75  # The `layout_match` from which a link holds.
+PLAIN = grades.stiffness(falloff=0.05, unevenness=0.01)  # For the grade in that match.
+PIXELS = 500  # To a place's unit, since OpenCV's limits are meant for pixels.
 IDENTITY = np.eye(3)
 
 
@@ -57,25 +59,22 @@ def matches_between(first: View, second: View) -> Matches | None:
 
 def flat_motion(matches: Matches) -> tuple[Matrix | None, int]:
     """The homography from the first view's places to the second's, and how many matches it fits."""
-    # OpenCV's limits are meant for pixels.
-    pixels = 500 * matches.places
-    motion, fits = cv2.findHomography(pixels[0], pixels[1], cv2.USAC_MAGSAC, 500 * FLAT_TOLERANCE)
+    here, there = PIXELS * matches.places
+    motion, fits = cv2.findHomography(here, there, cv2.USAC_MAGSAC, PIXELS * FLAT_TOLERANCE)
     if motion is None or fits.sum() < FEWEST_FLAT or np.linalg.det(motion) * motion[2, 2] <= 0:
         return None, 0
-    scale = np.diag([500.0, 500.0, 1.0])
+    scale = np.diag([PIXELS, PIXELS, 1.0])
     return np.linalg.inv(scale) @ (motion / motion[2, 2]) @ scale, int(fits.sum())
 
 
 def rigid_matches(matches: Matches) -> NDArray[np.bool_]:
     """Those that one still scene explains, seen from two points."""
-    pixels = 500 * matches.places
+    here, there = PIXELS * matches.places
     try:
-        _, fits = cv2.findFundamentalMat(
-            pixels[0], pixels[1], cv2.USAC_MAGSAC, 500 * RIGID_TOLERANCE
-        )
+        _, fits = cv2.findFundamentalMat(here, there, cv2.USAC_MAGSAC, PIXELS * RIGID_TOLERANCE)
     except cv2.error:  # It gives up on matches with no parallax at all.
         fits = None
-    return np.zeros(pixels.shape[1], bool) if fits is None else fits.ravel() > 0
+    return np.zeros(len(here), bool) if fits is None else fits.ravel() > 0
 
 
 def grid_over(view: View, count: int = GRID_SPOTS) -> tuple[Places, float]:
@@ -102,6 +101,7 @@ def spots_under(
     """All over the overlap."""
     here, radius = grid_over(first.view, count)
     moved = here @ motion[:, :2].T + motion[:, 2]
+    # This and the clips keep a place near the horizon finite.
     depths = np.maximum(moved[:, 2], 1e-3)
     there = (moved[:, :2] / depths[:, None]).clip(-9, 9).astype(np.float32)
     zooms = np.sqrt(abs(np.linalg.det(motion)) / depths**3).clip(0.05, 20)

@@ -12,11 +12,11 @@ from palette_bary.fitting.overlaps.views import View
 ViewPair = tuple[int, int]
 
 FEW_VIEWS = 15  # Up to here, every pair is tried.
-INDEXED_FEATURES, NEAREST = 400, 8
+INDEXED_FEATURES, NEAREST = 400, 8  # Features of each view, and neighbors of each feature.
 CLOSE = 0.75  # A feature's neighbor counts if it is this much nearer than the last one found.
 SAME_FEATURE = 150.0  # Or if it is this near, since in a dense set they may all be one feature.
-TRIES_A_VIEW = 14
-KD_TREES = {"algorithm": 1, "trees": 2}
+TRIES_A_VIEW = 14  # Pairs for each scene in one search. At first, each view is a scene.
+KD_TREES = {"algorithm": 1, "trees": 2}  # FLANN's index of randomized k-d trees.
 
 
 def affinities(views: Sequence[View]) -> Counter[ViewPair]:

@@ -24,11 +24,12 @@ STIFFNESSES = (
     grades.stiffness(),
     grades.stiffness(falloff=0.15, unevenness=0.08),
 )
+# A suppler one is tried if the gap is over the first, and kept if it leaves the second share of it.
 UNSEEN_GAP, CLEARLY_CLOSER = 0.8 / LEVELS, 0.93
-FEWEST_ROUNDS, MOST_ROUNDS, SETTLED = 4, 10, 0.01 / LEVELS
+FEWEST_ROUNDS, MOST_ROUNDS, SETTLED = 4, 10, 0.01 / LEVELS  # Or until the gap changes less.
 HELD_STILL = 1e5  # How much stiffer a reference is than its spots could ever pull.
-ANCHOR = 30.0
-PROBES = 128
+ANCHOR = 30.0  # Likewise for the barycenter's condition, where there is no reference.
+PROBES = 128  # About how many of the images' colors that condition is asked of.
 MOST_GRADIENT_STEPS = 120  # What is left then is taken up in the next round.
 GAINS_AND_OFFSETS = np.zeros((TERMS, 6))
 GAINS_AND_OFFSETS[grades.CURVES] = np.kron(np.eye(3), np.vander(np.arange(grades.KNOTS), 2))
@@ -111,6 +112,7 @@ def stepped(scene: Scene, found: list[Grade], priors: Matrix, is_first: bool) ->
 
 
 def would_clip(grade: Grade, colors: Colors) -> bool:
+    """Whether more than a few of the colors would end over 2% past white."""
     return bool(np.mean(grade(colors).max(1) > np.maximum(colors.max(1), 1) + 0.02) > MOST_WEIGHT)
 
 
@@ -155,6 +157,7 @@ def anchor_rows(
     rows = []
     for grade, weight in zip(found, weights, strict=True):
         old = probes
+        # Newton's method inverts the grade, with no long steps where it is flat.
         for _ in range(4):
             old = old + (probes - grade(old)) / np.maximum(grade.slopes(old), 0.7)
         moves = NO_GRADE.jacobian(old, middle)

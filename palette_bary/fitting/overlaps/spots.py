@@ -13,7 +13,8 @@ from palette_bary.fitting.overlaps.views import Places
 LEAST_SCATTER, MOST_SCATTER = 0.7 / LEVELS, 6 / LEVELS
 # A spot stops counting when its misfit is this many times the typical one, and visible.
 OUTLIER, VISIBLE = 5.0, 8 / LEVELS
-PLAINLY_MOVED, DARK = 8.0, 0.1
+PLAINLY_MOVED = 8.0  # A spot has, if its gap for its brightness is so many times the median.
+DARK = 0.1  # Added to that brightness, so that noise in the dark counts little.
 INDEPENDENT_SPOTS = 60  # Neighbors err alike, so more spots than this tell little more.
 
 
@@ -32,7 +33,7 @@ class Spots(NamedTuple):
 
 def first_misfits(spots: Spots) -> Colors:
     """What is left of the gaps after the median gain, for weights before there is any grade."""
-    first, second = spots.colors + np.float32(0.02)
+    first, second = spots.colors + np.float32(0.02)  # Or noise in the dark would set the ratio.
     gain = np.sqrt(np.sort(second / np.maximum(first, 1e-3), 0)[len(first) // 2].clip(0.05, 20))
     return first * gain - second / gain
 

@@ -14,9 +14,9 @@ from palette_bary.color.palette import LUMA
 Places = NDArray[np.float32]
 """(count, 2): across and down from the middle of the image as displayed, with 1 at the corners."""
 
-THUMBNAIL_SIDE = 256
+THUMBNAIL_SIDE = 256  # The longest, in pixels, of the copy that spots are read from.
 CRUSHED, BLOWN = 4, 251  # In levels of the highest channel. A spot beyond them is not compared.
-FEATURE_CONTRAST = 0.03
+FEATURE_CONTRAST = 0.03  # SIFT's threshold. OpenCV's default of 0.04 would find fewer.
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +119,6 @@ class ViewSampler:
             self.sums, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
         totals = corners[0] - corners[1] - corners[2] + corners[3]
-        is_whole = totals[:, 3] > 0.9 * 4 * halves.prod(1)
+        is_whole = totals[:, 3] > 0.9 * 4 * halves.prod(1)  # Nine tenths of its area must count.
         colors = totals[:, :3] / np.maximum(totals[:, 3:], 1e-6)
         return colors.astype(np.float32), is_whole

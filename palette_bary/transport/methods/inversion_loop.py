@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 import torch
 from torch import Tensor
 
-MOST_STEPS = 1000
+MOST_STEPS = 1000  # A point that is still moving then is reported as unsettled.
 NEAR = 20.0  # In multiples of the target's spread.
 
 

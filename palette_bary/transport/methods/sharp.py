@@ -18,9 +18,9 @@ from palette_bary.transport.settings import SharpMethod
 
 FIRST_BLUR = 0.4  # Mass travels about one blur in a step, so it starts wide.
 SHARPENING = 2 / 3  # The share of the steps in which the blur falls to its last value.
-OFFSET_RATE, MOMENTUM = 0.5, 0.9
-MOST_SURPLUS = 10.0
-SITE_RATE, MEMORY = 0.04, 0.8
+OFFSET_RATE, MOMENTUM = 0.5, 0.9  # Of the Sinkhorn steps.
+MOST_SURPLUS = 10.0  # In fair shares: the most that a site's excess counts in one step.
+SITE_RATE, MEMORY = 0.04, 0.8  # Of the sites' moves, and of the running mean of what they draw.
 
 
 class SoftMaxima(NamedTuple):

@@ -8,7 +8,7 @@ from torch import Tensor
 from palette_bary.transport.methods.default.network import Expansion, Potentials, whitener
 from palette_bary.transport.methods.inversion_loop import settle, yardstick
 
-BACKTRACK = 0.4
+BACKTRACK = 0.4  # The share of a failed step that is tried next.
 PRECISION = 2e-2  # The size of the last step. Newton's error after it is far smaller.
 ROUNDING = 1e-6  # A score that is higher by this share still counts as no worse.
 USUAL_STEPS = 8  # A point that needs more has far to go, or is hopping across a sharp valley.

@@ -8,13 +8,13 @@ from torch import Tensor
 from palette_bary.transport.methods.default.network import Potentials
 from palette_bary.transport.methods.tensors import with_only
 
-MOMENTUM = 0.5
-SQUARES_MEMORY = 0.72
-DAMPING = 0.1
-LEAST_DAMPING = 1e-6
-CURVATURE_MEMORY = 0.55
+MOMENTUM = 0.5  # Adam's first beta.
+SQUARES_MEMORY = 0.72  # And its second.
+DAMPING = 0.1  # Times each parameter's RMS gradient.
+LEAST_DAMPING = 1e-6  # For a parameter that has had no gradient.
+CURVATURE_MEMORY = 0.55  # The old curvature's share in each new one.
 TRUST_RADIUS = 0.15  # The longest step, as the predicted RMS move of the scaled points.
-SURGE = 2.0
+SURGE = 2.0  # A step may move the map this many times as far as recent ones did.
 
 
 def padded(values: Tensor, sides: int) -> Tensor:
@@ -80,7 +80,7 @@ class DampedGaussNewton:
         if self.usual_move is None:
             self.usual_move = moved
         kept = (SURGE * self.usual_move / moved).clamp_max(1)
-        self.usual_move = self.usual_move.lerp(kept * moved, 0.15)
+        self.usual_move = self.usual_move.lerp(kept * moved, 0.15)  # A running mean.
         potentials.parameters += (1 - kept) * change
         potentials.refresh()
 

@@ -27,9 +27,9 @@ from palette_bary.transport.verdict import CONVERGED
 SHARPNESS, REACH, BEND = 1.5, 2.0, 0.4  # How the units start: see `Start`.
 LEAST_UNIT = 0.1  # Of the points' whole extent. Units closer in would leave the far ones unserved.
 RIDGE = 0.05  # Added to the scaled covariances, so that a flat cloud starts with a sane slope.
-CURVATURE_EVERY, CURVATURE_POINTS = 2, 128
+CURVATURE_EVERY, CURVATURE_POINTS = 2, 128  # Steps between curvatures, and pairs in each.
 SLOWING = 0.25  # The last share of the steps, over which the pace falls.
-PROBE_POINTS = 32
+PROBE_POINTS = 32  # How many pairs a step's real effect is checked on.
 
 
 class PairFit(NamedTuple):

@@ -18,14 +18,16 @@ from palette_bary.transport.settings import DefaultMethod
 from palette_bary.transport.verdict import mismatches, probe_of
 
 GUESSER_SHAPE = (4, 4)  # Newton's method finishes the job, so psi can be small.
-GUESSER_FLOOR = 0.05
-GUESSER_POINTS = 256
+GUESSER_FLOOR = 0.05  # Psi's strong convexity. Phi's comes from the slope limit.
+GUESSER_POINTS = 256  # About how many of a batch psi is trained on.
 GUESSER_HASTE = 1.5  # Its rate, over phi's.
 CURVATURE_EVERY = 6  # Steps. Twice as many for psi, and once the maps have nearly settled.
-CURVATURE_POINTS = 72
+NEARLY_SETTLED = 0.4  # That is after this share of the training.
+CURVATURE_POINTS = 72  # About how many of a batch a curvature is taken on, at the least.
 FIRST_STEPS = 2  # In each of these, the curvature is taken anew.
-PROBE_POINTS = 32
-LEAST_BEND, MOST_BEND, ROOM_FOR_BEND = 0.35, 1.25, 0.37
+PROBE_POINTS = 32  # How many of a batch a step's real effect is checked on.
+LEAST_BEND, MOST_BEND = 0.35, 1.25  # For an easy cloud, and for a hard one: see `Start`.
+ROOM_FOR_BEND = 0.37  # How far the quadratic's factor shrinks for each unit of bend.
 HARD = 0.2  # A linear map's mismatch, as a share of the target's spread along an axis.
 
 
@@ -52,7 +54,8 @@ def starts_for(problem: Problem, forth: Tensor, will_train: bool) -> tuple[Start
     left = mismatches(problem, problem.on_device(forth) @ probe_of(problem))
     hardness = torch.tensor(left).sqrt() / (HARD * problem.unit)
     bend = (MOST_BEND * hardness).clamp(LEAST_BEND, MOST_BEND) * (1 if will_train else 1e-6)
-    return Start(1.5, 2.5, bend), Start(1.1, 3.0, bend.clamp_max(LEAST_BEND))
+    phi = Start(sharpness=1.5, reach=2.5, bend=bend)
+    return phi, Start(sharpness=1.1, reach=3.0, bend=bend.clamp_max(LEAST_BEND))
 
 
 def initial_potentials(
@@ -93,7 +96,7 @@ def initial_potentials(
 
 
 def wants_curvature(steps_taken: int, progress: float) -> bool:
-    interval = CURVATURE_EVERY if progress < 0.4 else 2 * CURVATURE_EVERY
+    interval = CURVATURE_EVERY if progress < NEARLY_SETTLED else 2 * CURVATURE_EVERY
     return steps_taken < FIRST_STEPS or steps_taken % interval == 0
 
 

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import celu
 
-RANK = 2
-STRONG_CONVEXITY = 1e-4
+RANK = 2  # Of each unit's quadratic, as in the paper.
+STRONG_CONVEXITY = 1e-4  # The least curvature, so that each gradient has an inverse.
 
 
 class DensePotentials:

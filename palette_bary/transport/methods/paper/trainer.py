@@ -12,7 +12,7 @@ from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import Batch, evenly_weighted
 from palette_bary.transport.settings import PaperMethod
 
-PRETRAINING_SPREAD = 3.0
+PRETRAINING_SPREAD = 3.0  # Of the noise on which the identity is learned. A cloud's is about 1.
 
 
 class PaperTrainer:
@@ -34,7 +34,7 @@ class PaperTrainer:
         return part
 
     def _optimizer(self) -> torch.optim.Adam:
-        groups = [
+        groups = [  # The authors' betas.
             {"params": self.psi.parameters, "betas": (0.8, 0.99)},
             {"params": self.phi.parameters, "betas": (0.4, 0.4)},
         ]

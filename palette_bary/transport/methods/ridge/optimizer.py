@@ -13,8 +13,8 @@ from palette_bary.transport.methods.ridge.profiles import Profiles
 from palette_bary.transport.sampling import Batch
 
 LONGEST_TURN = 0.3  # Radians. A faint ridge always turns this far, which is how it searches.
-TURN_DAMPING = 1e-4
-MASS_MEMORY = 0.9
+TURN_DAMPING = 1e-4  # Keeps the curvature of a flat ridge above 0.
+MASS_MEMORY = 0.9  # The old histogram's share in a profile's running mass.
 NOISE = 0.6  # What a step adds to a profile, in units of the rate over the batch's size.
 QUADRATIC_PACE = 4.0  # Its rate is at most this over the step's number, like a running mean's.
 

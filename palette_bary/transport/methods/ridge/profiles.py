@@ -8,8 +8,8 @@ from torch.nn.functional import pad
 
 from palette_bary.transport.methods.tensors import with_only
 
-CELLS = 64
-DAMPING = 0.003
+CELLS = 64  # Of the table of each h'.
+DAMPING = 0.003  # Of Newton's step, for the bends that meet no mass.
 # Bends decay in proportion to the noise, and faint ones most, so that idle units stay flat.
 SPARSITY, FAINT = 2.0, 0.01
 

@@ -14,10 +14,10 @@ from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import Batch
 from palette_bary.transport.settings import DefaultMethod
 
-RIDGES_PER_DIMENSION = 4
+RIDGES_PER_DIMENSION = 4  # Unless the method gives a number.
 CAUTION = 0.5  # The blocks all step at once, and know nothing of each other.
-PRECISION = 1e-3
-TRAINING_PRECISION, TRAINING_STEPS = 0.02, 12
+PRECISION = 1e-3  # Of the final map's inversion, in the target's spreads.
+TRAINING_PRECISION, TRAINING_STEPS = 0.02, 12  # In training, a rough one will do.
 
 
 class RidgePair(NamedTuple):
