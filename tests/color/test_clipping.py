@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from palette_bary import average_arrays, match_arrays
-from palette_bary.color.clipping import known_weights
+from palette_bary.color.clipping import is_unclipped, known_weights
 from tests.helpers import photo, rms, to_bytes
 
 
@@ -29,3 +29,9 @@ def test_an_exact_match_to_a_faded_target_still_fades_it():
     faded = to_bytes(0.15 + 0.65 * image / 255)
     (result,) = match_arrays([with_slab(image, 255)], [faded], natural=False)
     assert abs(result[:100].mean() - 204) < 12
+
+
+def test_a_value_well_past_an_end_is_unclipped_only_in_a_wider_gamut():
+    values = np.float32([-9, -2, 3, 4, 251, 252, 257, 264]) / 255
+    assert is_unclipped(values, 3, 252).tolist() == [0, 0, 0, 1, 1, 0, 0, 0]
+    assert is_unclipped(values, 3, 252, beyond=3).tolist() == [1, 0, 0, 1, 1, 0, 0, 1]
