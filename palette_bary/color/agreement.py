@@ -11,7 +11,7 @@ from palette_bary.color.arrays import LEVELS, Colors
 Signature = NDArray[np.float32]
 """A palette's quantiles along fixed directions, scaled so that plain distance is in levels."""
 
-DIRECTIONS, QUANTILES = 24, 32
+DIRECTIONS, QUANTILES = 24, 32  # The slices of a palette, and the values kept from each.
 # A golden-angle spiral spreads the directions evenly over half of the sphere.
 _height = (np.arange(DIRECTIONS) + 0.5) / DIRECTIONS
 _turn = np.arange(DIRECTIONS) * np.pi * (3 - 5**0.5)

@@ -68,7 +68,7 @@ def new_colors(fitted: FittedMap, space: ColorSpace) -> Colors:
     # One call for all of them, since a network's cost is mostly per call.
     colors = np.concatenate(nodes)
     mapped = extended(fitted, colors) if fitted.is_local else fitted.function(colors)
-    moves, *finer = np.split(mapped - colors, np.cumsum([len(own) for own in nodes[:-1]]))
+    moves, *finer = np.split(mapped - colors, np.cumsum([len(level) for level in nodes[:-1]]))
     moves = moves.reshape(coarse.shape)
     for indices, exact_moves in zip(refinements, finer, strict=True):
         moves = doubled(moves)

@@ -7,7 +7,7 @@ from palette_bary.color.arrays import LEVELS, Colors, highest_channel
 
 # In levels: where a pixel begins to count as clipped, and where it does in full.
 BLOWN, CRUSHED = (244, 250), (11, 5)
-MOST_WEIGHT = 0.005
+MOST_WEIGHT = 0.005  # The share of an image that each end may weigh.
 PILE_MIDDLE, PILE_RIM = 4, 20  # In levels from a cloud's end.
 
 
@@ -21,6 +21,17 @@ def clipped_ends(colors: Colors) -> tuple[NDArray[np.float32], NDArray[np.float3
     return ramp(lowest, *BLOWN), ramp(highest, *CRUSHED)
 
 
+def is_unclipped(
+    values: Colors, crushed: int, blown: int, beyond: float = np.inf
+) -> NDArray[np.bool_]:
+    """Whether each value lies between these levels, for a use that can't take part of a pixel.
+
+    One that is `beyond` so many levels past black or white is of a wider gamut, and isn't clipped.
+    """
+    is_between = (values > crushed / LEVELS) & (values < blown / LEVELS)
+    return is_between | (values < -beyond / LEVELS) | (values - 1 > beyond / LEVELS)
+
+
 def known_weights(colors: Colors) -> NDArray[np.float32] | None:
     """Weights under which each end has at most MOST_WEIGHT of the image. None if it has already.
 
@@ -30,8 +41,8 @@ def known_weights(colors: Colors) -> NDArray[np.float32] | None:
     weights = None
     for end in clipped_ends(colors):
         if (share := float(end.mean())) > MOST_WEIGHT:
-            own = 1 - end * (1 - MOST_WEIGHT / share)
-            weights = own if weights is None else weights * own
+            factors = 1 - end * (1 - MOST_WEIGHT / share)
+            weights = factors if weights is None else weights * factors
     return weights
 
 
@@ -46,6 +57,7 @@ def piles_correspond(first: Colors, second: Colors) -> bool:
         tones = np.sort(cloud.mean(1)) * LEVELS
         for inward, share in zip((tones[::-1], tones), shares, strict=True):
             if share > MOST_WEIGHT:
+                # Its start, middle and rim, leaving out strays.
                 places = (np.array([0.05, 0.5, 0.95]) * share * len(tones)).astype(int)
                 end, middle, rim = inward[places]
                 if abs(middle - end) > PILE_MIDDLE or abs(rim - end) > PILE_RIM:

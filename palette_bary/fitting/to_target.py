@@ -8,11 +8,11 @@ import numpy as np
 from palette_bary.color.clipping import piles_correspond
 from palette_bary.color.palette import Palette
 from palette_bary.fitting.fit import Fit, Trained, fit_from
-from palette_bary.fitting.modes import mode_of
+from palette_bary.fitting.natural import fits as natural
+from palette_bary.fitting.networks import train_to_target
 from palette_bary.fitting.settings import EFFORTS, Budget, FitSettings
 
 PaletteAndTarget = tuple[Palette, Palette]
-"""A palette and its target."""
 
 
 def fit_to_targets(pairs: Sequence[PaletteAndTarget], settings: FitSettings) -> list[Fit]:
@@ -31,7 +31,7 @@ def fit_to_targets(pairs: Sequence[PaletteAndTarget], settings: FitSettings) -> 
 def in_full_if_alike(palette: Palette, target: Palette) -> PaletteAndTarget:
     in_full = palette.in_full, target.in_full
     is_discounted = in_full != (palette, target)
-    if is_discounted and piles_correspond(*(own.colors[::4] for own in in_full)):
+    if is_discounted and piles_correspond(*(whole.colors[::4] for whole in in_full)):
         return in_full
     return palette, target
 
@@ -47,6 +47,10 @@ def train_pairs(
     trained: dict[int, Trained] = {}
     for (target, budget), numbers in batches.items():
         images = [pairs[number][0] for number in numbers]
-        batch = mode_of(settings).to_target(images, target, budget, settings)
+        if settings.natural:
+            batch = natural.to_target(images, target, budget, settings)
+        else:
+            clouds = [image.colors for image in images]
+            batch = list(map(Trained, train_to_target(clouds, target.colors, budget, settings)))
         trained.update(zip(numbers, batch, strict=True))
     return [trained.get(number) for number in range(len(pairs))]

@@ -17,12 +17,12 @@ CPU_CHUNK, GPU_CHUNK = 1 << 13, 1 << 17  # A CPU wants to stay in cache.
 CHUNK_DIMENSIONS = 16  # Points with more come in shorter chunks.
 
 
-class Pair(Protocol):
+class NetworkPair(Protocol):
     """A method's networks for N clouds, on centered and scaled points (N, D, B)."""
 
     def forward(self, x: Tensor) -> Tensor: ...
     def backward(self, y: Tensor) -> Tensor: ...
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "Pair": ...
+    def only(self, clouds: list[int], device: torch.device | None = None) -> "NetworkPair": ...
 
 
 class ConvexFunctions(Protocol):
@@ -50,11 +50,11 @@ class GradientPair(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CloudMaps:
-    """From one cloud to the center and back, on (count, D) points in the data's units."""
+    """From one cloud to the target and back, on (count, D) points in the data's units."""
 
-    pair: Pair
+    pair: NetworkPair
     mean: Tensor  # (D, 1)
-    center_mean: Tensor
+    target_mean: Tensor
     unit: float
 
     def forward(self, points: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -67,13 +67,13 @@ class CloudMaps:
         if self.mean.is_cpu:
             return self
         pair = self.pair.only([0], torch.device("cpu"))
-        return replace(self, pair=pair, mean=self.mean.cpu(), center_mean=self.center_mean.cpu())
+        return replace(self, pair=pair, mean=self.mean.cpu(), target_mean=self.target_mean.cpu())
 
     def sent(self, points: Points, back: bool = False) -> Tensor:
         """The result is on the maps' device."""
         function = self.pair.backward if back else self.pair.forward
         old_mean, new_mean = (
-            (self.center_mean, self.mean) if back else (self.mean, self.center_mean)
+            (self.target_mean, self.mean) if back else (self.mean, self.target_mean)
         )
         dimension = len(old_mean)
 

@@ -6,7 +6,7 @@ import torch
 from palette_bary import match, match_arrays
 from palette_bary.fitting.to_target import fit_to_targets
 from palette_bary.transport import training
-from palette_bary.transport.default_method import DefaultTrainer
+from palette_bary.transport.methods.default.trainer import DefaultTrainer
 from tests.helpers import FAST, FAST_EXACT, fit_settings, palette_of, photo, rms, save
 
 
@@ -46,7 +46,7 @@ def test_work_follows_an_images_size_and_how_hard_it_is(monkeypatch):
     target, hard = palette_of(photo() // 2), palette_of(photo("astronaut"))
     easy, large = palette_of(photo() // 2 + 9), replace(hard, pixels=12e6)
     fits = fit_to_targets(
-        [(own, target) for own in (easy, hard, large)], fit_settings(natural=False)
+        [(palette, target) for palette in (easy, hard, large)], fit_settings(natural=False)
     )
     (easy_steps, hard_steps), (large_steps,) = steps
     assert 2 * easy_steps < hard_steps < large_steps

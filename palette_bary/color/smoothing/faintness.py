@@ -20,12 +20,12 @@ class Limit(NamedTuple):
 
 # In levels, from the finest band to the coarsest.
 USUAL = [Limit(4.0, 5.0), Limit(3.0, 4.2), Limit(2.25, 3.5), Limit(1.7, 3.0), Limit(1.25, 2.5)]
-QUIET_SHARE = 0.2
+QUIET_SHARE = 0.2  # Noise is measured at this quantile of a band's energy.
 # From a band's strength in the quiet parts of the frame to its limit, as shares of the usual one.
 # Fine noise can be loud. But if even the quiet parts are louder than noise gets, that is texture.
 FINE_RESPONSE = ([0.11, 0.5, 1.0, 1.4], [0.6, 2.0, 2.0, 0.5])
 COARSE_RESPONSE = ([0.11, 0.25], [0.6, 1.0])
-FINE_BANDS = 2
+FINE_BANDS = 2  # So many are worked out at full size, and the rest on a small copy.
 CROSS_TALK = 1 / 9  # An edge in lightness alone is one in tint too once it is mapped, and back.
 
 
@@ -35,8 +35,8 @@ def limits_in(samples: Sequence[Tile], numbers: range, has_holes: bool) -> list[
     for sample in samples:
         levels = bands.pyramid(sample, len(numbers), has_holes)
         for level, found in enumerate(energies):
-            own = bands.energy(bands.band(levels[level], levels[level + 1], has_holes))
-            found.append(own.reshape(-1, 4))
+            energy = bands.energy(bands.band(levels[level], levels[level + 1], has_holes))
+            found.append(energy.reshape(-1, 4))
     limits = []
     for number, found in zip(numbers, energies, strict=True):
         values, usual = np.concatenate(found).T[:2], np.divide(USUAL[number], LEVELS)
@@ -53,7 +53,7 @@ def content_in(energy: Tile, limit: Limit) -> Tile:
     lightness, tint = limit.lightness**-2, limit.tint**-2
     for_tints = [CROSS_TALK * lightness, tint, 0, 0]
     rows = [[lightness, CROSS_TALK * tint, 0, 0], for_tints, for_tints, [0, 0, 0, 0]]
-    return bands.mixed(energy, np.array(rows, np.float32))
+    return cv2.transform(energy, np.array(rows, np.float32))
 
 
 def share_to_remove(content: Tile, old_energy: Tile, new_energy: Tile) -> Tile:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from palette_bary.color.arrays import Pixels
@@ -12,13 +13,13 @@ from palette_bary.color.smoothing import bands, faintness
 from palette_bary.color.smoothing.bands import Tile
 from palette_bary.color.smoothing.canvas import Canvas
 from palette_bary.color.smoothing.faintness import Limit
-from palette_bary.color.smoothing.windows import Window, patches, shrunk, tilings
+from palette_bary.color.smoothing.regions import Region, patches, shrunk, tilings
 
 FINE, COARSE = range(faintness.FINE_BANDS), range(faintness.FINE_BANDS, len(faintness.USUAL))
 SHRINK = 2 ** len(FINE)
 # How far beyond a tile its bands reach, in the frame and in the small copy.
 FINE_MARGIN, COARSE_MARGIN = 20, 64
-COARSE_BORDER = 16
+COARSE_BORDER = 16  # In pixels of the small copy: how far it is continued past the frame.
 
 
 def recolor_smoothly(canvas: Canvas, keep: Collection[str] = ()) -> None:
@@ -27,20 +28,20 @@ def recolor_smoothly(canvas: Canvas, keep: Collection[str] = ()) -> None:
     coarse_excess = excess_in_coarse_bands(canvas)
     samples = [canvas.read(patch) for patch in patches(frame.shape)]
     limits = faintness.limits_in(samples, FINE, canvas.has_holes)
-    waiting: deque[tuple[Window, Pixels]] = deque()
+    waiting: deque[tuple[Region, Pixels]] = deque()
     for place, padded, inside in tilings(frame.shape, FINE_MARGIN):
         # A tile is written only once those that have it in their margin are read.
         while waiting and waiting[0][0][0].stop <= padded[0].start:
-            window, pixels = waiting.popleft()
-            frame[window] = pixels
+            region, pixels = waiting.popleft()
+            frame[region] = pixels
         tile = canvas.read(padded)
         free = free_share(tile[..., :3], keep)[..., None] if keep else None
         mapped, excess = excess_in(canvas, tile, limits, coarse_excess[shrunk(padded, SHRINK)])
-        excess = bands.mixed(excess, bands.FROM_OPPONENT)
+        excess = cv2.transform(excess, bands.FROM_OPPONENT)
         mapped -= excess if free is None else excess * free
         waiting.append((place, canvas.pixels_for(mapped[inside], place)))
-    for window, pixels in waiting:
-        frame[window] = pixels
+    for region, pixels in waiting:
+        frame[region] = pixels
 
 
 def excess_in_coarse_bands(canvas: Canvas) -> Tile:
@@ -48,7 +49,7 @@ def excess_in_coarse_bands(canvas: Canvas) -> Tile:
     height, width = canvas.frame.shape[:2]
     small = np.empty((-(-height // SHRINK), -(-width // SHRINK), 4), np.float32)
     for place, padded, inside in tilings((height, width), 2 * SHRINK):
-        tile = bands.halved(bands.halved(canvas.read(padded)))
+        tile = cv2.pyrDown(cv2.pyrDown(canvas.read(padded)))
         small[shrunk(place, SHRINK)] = tile[shrunk(inside, SHRINK)]
     samples = [small[patch].copy() for patch in patches(small.shape)]
     limits = faintness.limits_in(samples, COARSE, canvas.has_holes)

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS, Pixels, from_unit, strips, to_unit, white_of
 from palette_bary.color.baking import SHAPER_GAMMA
@@ -13,6 +12,7 @@ from palette_bary.color.lut import Lut
 from palette_bary.color.scales import continued_beyond
 from palette_bary.color.shading import Shading, from_the_middle, gain_at, response
 from palette_bary.files.images.picture import Picture
+from palette_bary.files.images.weighting import WeightedPicture
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def shade(
 ) -> None:
     shape = picture.upright(frame).shape[:2]
     down, across = (from_the_middle(size, shape) for size in shape)
-    stored = [picture.as_stored(own) for own in np.broadcast_arrays(across, down[:, None])]
+    stored = [picture.as_stored(places) for places in np.broadcast_arrays(across, down[:, None])]
     scale, gamma = np.float32(how.full_scales[0]), SHAPER_GAMMA if picture.space.is_linear else 1
     for rows in strips(frame):
         # Whole pixels are several times faster than three channels of four.
@@ -100,18 +100,9 @@ def smooth_frame(frame: Pixels, picture: Picture, how: Recoloring, amount: Pixel
     from palette_bary.color.smoothing.canvas import Canvas
     from palette_bary.color.smoothing.recoloring import recolor_smoothly
 
-    visible = visible_in([frame[..., 3] if picture.has_alpha else None, picture.valid, amount])
+    visible = WeightedPicture(picture, amount).visible_in(frame)
     canvas = Canvas(frame, how.lut, visible, amount, how.full_scales, picture.space.is_linear)
     recolor_smoothly(canvas, how.keep)
-
-
-def visible_in(layers: list[Pixels | None]) -> NDArray[np.bool_] | None:
-    """Where no layer is 0. None if that is everywhere."""
-    visible = None
-    for layer in layers:
-        if layer is not None and not layer.all():
-            visible = layer > 0 if visible is None else visible & (layer > 0)
-    return visible
 
 
 def looks_gray(pixels: Pixels, full_scale: float) -> bool:

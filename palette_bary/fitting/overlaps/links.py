@@ -10,19 +10,21 @@ from numpy.typing import NDArray
 from palette_bary.fitting.overlaps import grades
 from palette_bary.fitting.overlaps.grades import Matrix
 from palette_bary.fitting.overlaps.spots import Spots, explained, grade_onto
-from palette_bary.fitting.overlaps.views import Places, Sampler, View
+from palette_bary.fitting.overlaps.views import Places, View, ViewSampler
 
 DISTINCT = 0.85  # A match must be this much nearer than the next best one.
 # In places: how far a match may be from where a flat scene, or a rigid one, would put it.
 FLAT_TOLERANCE, RIGID_TOLERANCE = 0.006, 0.003
 # Chance gives up to about 8 matches that fit a homography, and 17 that fit a rigid scene.
 FEWEST_FLAT, FEWEST_RIGID = 12, 26
-MOSTLY_FLAT, BY_CHANCE = 0.9, 10
+MOSTLY_FLAT, BY_CHANCE = 0.9, 10  # A flat scene fits this share of the rigid matches, less these.
 LEAST_AREA = 0.08  # Of a frame. A logo or a date stamp in common is no link.
+# How many are tried, kept, and needed for a link.
 GRID_SPOTS, MOST_SPOTS, FEWEST_SPOTS = 700, 400, 20
-LEAST_RADIUS = 0.008
-SAME_LAYOUT = 0.75
-PLAIN = grades.stiffness(falloff=0.05, unevenness=0.01)
+LEAST_RADIUS = 0.008  # Of a spot, in places: about a pixel of the thumbnail.
+SAME_LAYOUT = 0.75  # The `layout_match` from which a link holds.
+PLAIN = grades.stiffness(falloff=0.05, unevenness=0.01)  # For the grade in that match.
+PIXELS = 500  # To a place's unit, since OpenCV's limits are meant for pixels.
 IDENTITY = np.eye(3)
 
 
@@ -43,12 +45,12 @@ def matches_between(first: View, second: View) -> Matches | None:
     if min(len(first.places), len(second.places)) < FEWEST_FLAT:
         return None
     likeness = unit_rows(first.descriptors) @ unit_rows(second.descriptors).T
-    own, nearest = np.arange(len(likeness)), likeness.argmax(1)
-    best = likeness[own, nearest]
+    features, nearest = np.arange(len(likeness)), likeness.argmax(1)
+    best = likeness[features, nearest]
     is_mutual = best >= likeness.max(0)[nearest]
-    likeness[own, nearest] = -1
+    likeness[features, nearest] = -1
     is_distinct = 1 - best < DISTINCT**2 * (1 - likeness.max(1))
-    numbers = np.stack([own, nearest])[:, is_mutual & is_distinct]
+    numbers = np.stack([features, nearest])[:, is_mutual & is_distinct]
     # SIFT lists a place once for each of its directions.
     numbers = numbers[:, np.unique(first.places[numbers[0]], axis=0, return_index=True)[1]]
     places = np.stack([first.places[numbers[0]], second.places[numbers[1]]])
@@ -57,25 +59,22 @@ def matches_between(first: View, second: View) -> Matches | None:
 
 def flat_motion(matches: Matches) -> tuple[Matrix | None, int]:
     """The homography from the first view's places to the second's, and how many matches it fits."""
-    # OpenCV's limits are meant for pixels.
-    pixels = 500 * matches.places
-    motion, fits = cv2.findHomography(pixels[0], pixels[1], cv2.USAC_MAGSAC, 500 * FLAT_TOLERANCE)
+    here, there = PIXELS * matches.places
+    motion, fits = cv2.findHomography(here, there, cv2.USAC_MAGSAC, PIXELS * FLAT_TOLERANCE)
     if motion is None or fits.sum() < FEWEST_FLAT or np.linalg.det(motion) * motion[2, 2] <= 0:
         return None, 0
-    scale = np.diag([500.0, 500.0, 1.0])
+    scale = np.diag([PIXELS, PIXELS, 1.0])
     return np.linalg.inv(scale) @ (motion / motion[2, 2]) @ scale, int(fits.sum())
 
 
 def rigid_matches(matches: Matches) -> NDArray[np.bool_]:
     """Those that one still scene explains, seen from two points."""
-    pixels = 500 * matches.places
+    here, there = PIXELS * matches.places
     try:
-        _, fits = cv2.findFundamentalMat(
-            pixels[0], pixels[1], cv2.USAC_MAGSAC, 500 * RIGID_TOLERANCE
-        )
+        _, fits = cv2.findFundamentalMat(here, there, cv2.USAC_MAGSAC, PIXELS * RIGID_TOLERANCE)
     except cv2.error:  # It gives up on matches with no parallax at all.
         fits = None
-    return np.zeros(pixels.shape[1], bool) if fits is None else fits.ravel() > 0
+    return np.zeros(len(here), bool) if fits is None else fits.ravel() > 0
 
 
 def grid_over(view: View, count: int = GRID_SPOTS) -> tuple[Places, float]:
@@ -89,17 +88,20 @@ def grid_within(halves: tuple[float, ...], count: int) -> tuple[Places, float]:
     step = (4 * float(extent.prod()) / count) ** 0.5
     counts = np.maximum(1, np.rint(2 * extent / step)).astype(int)
     across, down = (
-        ((np.arange(own) + 0.5) / own * 2 - 1) * half
-        for own, half in zip(counts, extent, strict=True)
+        ((np.arange(squares) + 0.5) / squares * 2 - 1) * half
+        for squares, half in zip(counts, extent, strict=True)
     )
     places = np.stack(np.meshgrid(across, down), -1).reshape(-1, 2).astype(np.float32)
     return places, float((extent / counts).min())
 
 
-def spots_under(motion: Matrix, first: Sampler, second: Sampler, count: int = GRID_SPOTS) -> Spots:
+def spots_under(
+    motion: Matrix, first: ViewSampler, second: ViewSampler, count: int = GRID_SPOTS
+) -> Spots:
     """All over the overlap."""
     here, radius = grid_over(first.view, count)
     moved = here @ motion[:, :2].T + motion[:, 2]
+    # This and the clips keep a place near the horizon finite.
     depths = np.maximum(moved[:, 2], 1e-3)
     there = (moved[:, :2] / depths[:, None]).clip(-9, 9).astype(np.float32)
     zooms = np.sqrt(abs(np.linalg.det(motion)) / depths**3).clip(0.05, 20)
@@ -107,11 +109,11 @@ def spots_under(motion: Matrix, first: Sampler, second: Sampler, count: int = GR
     return spots_at(np.stack([here, there]), radii, first, second)
 
 
-def spots_at(places: Places, radii: Matrix, first: Sampler, second: Sampler) -> Spots:
+def spots_at(places: Places, radii: Matrix, first: ViewSampler, second: ViewSampler) -> Spots:
     radii = radii * np.maximum(1, LEAST_RADIUS / radii.min(0))
-    own, is_known = first.colors_at(places[0], radii[0])
-    other, is_known_too = second.colors_at(places[1], radii[1])
-    return Spots(np.stack([own, other]), places).where(is_known & is_known_too)
+    colors, is_known = first.colors_at(places[0], radii[0])
+    other_colors, is_known_too = second.colors_at(places[1], radii[1])
+    return Spots(np.stack([colors, other_colors]), places).where(is_known & is_known_too)
 
 
 def layout_match(spots: Spots) -> float:
@@ -125,7 +127,7 @@ def link(first: View, second: View) -> Spots | None:
     """None unless the views surely show some of the same things."""
     if not (matches := matches_between(first, second)):
         return None
-    samplers = Sampler(first), Sampler(second)
+    samplers = ViewSampler(first), ViewSampler(second)
     (motion, flat_count), is_rigid = flat_motion(matches), rigid_matches(matches)
     if motion is not None and flat_count >= MOSTLY_FLAT * (is_rigid.sum() - BY_CHANCE):
         spots = spots_under(motion, *samplers)
@@ -136,7 +138,7 @@ def link(first: View, second: View) -> Spots | None:
     if is_rigid.sum() < FEWEST_RIGID:
         return None
     numbers, places = matches.numbers[:, is_rigid], matches.places[:, is_rigid]
-    areas = [area_of(own, view) for own, view in zip(places, (first, second), strict=True)]
+    areas = area_of(places[0], first), area_of(places[1], second)
     radii = np.stack([first.sizes[numbers[0]], second.sizes[numbers[1]]])
     spots = spots_at(places, radii, *samplers)
     is_sure = max(areas) > LEAST_AREA and layout_match(spots) > SAME_LAYOUT

@@ -7,15 +7,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS, Colors, Pixels, from_unit, highest_channel
+from palette_bary.color.arrays import Colors, Pixels, from_unit, highest_channel
+from palette_bary.color.clipping import is_unclipped
 from palette_bary.color.palette import LUMA
 
 Places = NDArray[np.float32]
 """(count, 2): across and down from the middle of the image as displayed, with 1 at the corners."""
 
-THUMBNAIL_SIDE = 256
-BLOWN, CRUSHED = 251 / LEVELS, 4 / LEVELS
-FEATURE_CONTRAST = 0.03
+THUMBNAIL_SIDE = 256  # The longest, in pixels, of the copy that spots are read from.
+CRUSHED, BLOWN = 4, 251  # In levels of the highest channel. A spot beyond them is not compared.
+FEATURE_CONTRAST = 0.03  # SIFT's threshold. OpenCV's default of 0.04 would find fewer.
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +70,7 @@ def view_of(colors: Colors, weights: NDArray[Any], detail: Detail) -> View:
     sizes = np.array([point.size for point in points], np.float32)
     sizes *= 2 / np.hypot(*size)
 
-    highest = highest_channel(colors)
-    is_known = detail.counts_clipped | ((highest < BLOWN) & (highest > CRUSHED))
+    is_known = detail.counts_clipped | is_unclipped(highest_channel(colors), CRUSHED, BLOWN)
     known = (weights * is_known).astype(np.float32)
     thumbnail = reduced(cv2.cvtColor(colors, cv2.COLOR_RGB2RGBA) * known[..., None], THUMBNAIL_SIDE)
     counted = np.flatnonzero(weights > 0)
@@ -100,7 +100,7 @@ def features_in(
     return [points[number] for number in order], np.asarray(descriptors[order], np.uint8)
 
 
-class Sampler:
+class ViewSampler:
     """Reads a view's mean colors in small squares."""
 
     def __init__(self, view: View) -> None:
@@ -119,6 +119,6 @@ class Sampler:
             self.sums, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
         totals = corners[0] - corners[1] - corners[2] + corners[3]
-        is_whole = totals[:, 3] > 0.9 * 4 * halves.prod(1)
+        is_whole = totals[:, 3] > 0.9 * 4 * halves.prod(1)  # Nine tenths of its area must count.
         colors = totals[:, :3] / np.maximum(totals[:, 3:], 1e-6)
         return colors.astype(np.float32), is_whole

@@ -16,6 +16,7 @@ from palette_bary.color.spaces import SRGB
 from palette_bary.errors import FileError, failing_alone
 from palette_bary.files.depths import PICTURE, UNDECLARED, Depth
 from palette_bary.files.images.picture import Picture
+from palette_bary.files.images.weighting import WeightedPicture
 from palette_bary.files.paths import identity
 from palette_bary.files.sources import Source
 from palette_bary.pipeline.options.declarations import Settings
@@ -139,7 +140,6 @@ def reach_in(source: Source) -> Reach:
 def reach_of_picture(picture: Picture) -> Reach:
     if picture.space != SRGB:  # A color space says what the values mean.
         return FULL
-    frame, counts = picture.frames[0], picture.valid
-    if picture.has_alpha:
-        counts = frame[..., -1] > 0 if counts is None else counts & (frame[..., -1] > 0)
+    frame = picture.frames[0]
+    counts = WeightedPicture(picture).visible_in(frame)
     return reach_of(frame[..., : 1 if picture.is_gray else 3], counts)

@@ -14,6 +14,7 @@ from palette_bary.color.scales import Scale
 from palette_bary.color.spaces import ColorSpace
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.recoloring import Recoloring
+from palette_bary.files.images.weighting import WeightedPicture
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.found import Found
 from palette_bary.fitting.settings import SMALL_IMAGE
@@ -71,7 +72,7 @@ class Outcome:
 
 def few_colors(picture: Picture | None, scale: Scale) -> Palette | None:
     """Enough to measure an image that has no palette of its own."""
-    weighted = picture and pixels.WeightedPicture(picture, full_scale=scale.read)
+    weighted = picture and WeightedPicture(picture, full_scale=scale.read)
     if weighted and (share := pixels.draw_colors(weighted, MEASURED_COLORS, seed=0)):
         return Palette(share.colors)
     return None

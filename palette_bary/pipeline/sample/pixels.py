@@ -1,57 +1,25 @@
-"""Reads one image's colors. This is the one place that decides how much a pixel counts."""
+"""Reads one image's colors."""
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from palette_bary.color.arrays import Colors, Pixels, from_unit, to_unit, white_of
+from palette_bary.color.arrays import Colors, Pixels, to_unit
 from palette_bary.color.blankness import is_blank
 from palette_bary.color.layout import Layout, layout_of, spread_over
 from palette_bary.color.look import free_share
 from palette_bary.color.palette import POINTS
-from palette_bary.color.sampling import PixelWeights, Share, pick_pixels, reweighted, total_weight
+from palette_bary.color.sampling import Share, pick_pixels, reweighted, total_weight
 from palette_bary.color.spaces import ColorSpace
 from palette_bary.errors import FileError
 from palette_bary.files.images.picture import Picture
+from palette_bary.files.images.weighting import WeightedPicture
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.groups import InputItem
 
 LAYOUT_FRAMES = 6
-
-
-class WeightedPicture(NamedTuple):
-    """A picture, and how much its pixels count: by their alpha, its no-data and its sample mask."""
-
-    picture: Picture
-    mask: Pixels | None = None
-    full_scale: float = 1.0
-
-    @property
-    def full_weight(self) -> int:
-        """That of a pixel which counts in full."""
-        frame = self.picture.frames[0]
-        alpha = white_of(np.uint8 if frame.dtype == np.uint8 else np.uint16)
-        return (alpha if self.picture.has_alpha else 1) * (1 if self.mask is None else 255)
-
-    def weights_in(self, frame: Pixels) -> PixelWeights | None:
-        """None if all pixels count the same."""
-        layers = [layer for layer in (self.mask, self.picture.valid) if layer is not None]
-        if self.picture.has_alpha:
-            layers.append(frame[..., -1])
-        if not layers:
-            return None
-
-        def weights(index: Any) -> NDArray[np.uint32]:
-            result = np.ones(layers[0][index].shape, np.uint32)
-            for layer in layers:
-                values = layer[index]
-                result *= from_unit(values, np.uint16) if values.dtype.kind == "f" else values
-            return result
-
-        return weights
 
 
 class Reading(NamedTuple):

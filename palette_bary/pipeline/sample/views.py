@@ -9,6 +9,7 @@ from palette_bary.color.arrays import strips
 from palette_bary.color.look import free_share
 from palette_bary.errors import FileError, failing_alone
 from palette_bary.files.images.picture import Picture
+from palette_bary.files.images.weighting import WeightedPicture
 from palette_bary.fitting.overlaps.views import Detail, View, reduced, view_of
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.groups import InputItem
@@ -59,7 +60,7 @@ def sample_frame(
     return replace(sample, picture=frame) if with_palette else sample
 
 
-def view_in(weighted: pixels.WeightedPicture, detail: Detail, settings: Settings) -> View | None:
+def view_in(weighted: WeightedPicture, detail: Detail, settings: Settings) -> View | None:
     picture, frame = weighted.picture, weighted.picture.frames[0]
     small = picture.upright(reduced(frame, detail.largest_side))
     colors = np.ascontiguousarray(pixels.working_colors(weighted, small))
