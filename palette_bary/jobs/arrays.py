@@ -5,7 +5,7 @@ there are 2 or 4. It is uint8, uint16, or floating point from 0 to 1. Results ha
 shape, except that a gray image comes back as RGB when its new palette has color.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Unpack
 
 from numpy.typing import ArrayLike
@@ -32,27 +32,21 @@ def average_arrays(
     images: Sequence[ArrayLike], **options: Unpack[AverageArrayOptions]
 ) -> list[Pixels]:
     """New images that share the average of the images' palettes."""
-    settings = settings_from(options, AverageArrayOptions)
-    plan = plan_arrays(images, settings)
-    return results_of(run_average(plan, settings), images)
+    return on_arrays(run_average, settings_from(options, AverageArrayOptions), images)
 
 
 def match_arrays(
     images: Sequence[ArrayLike], to: Sequence[ArrayLike], **options: Unpack[MatchArrayOptions]
 ) -> list[Pixels]:
     """New images with the average palette of the images in the list `to`."""
-    settings = settings_from(options, MatchArrayOptions)
-    plan = plan_arrays(images, settings, to)
-    return results_of(run_match(plan, settings), images)
+    return on_arrays(run_match, settings_from(options, MatchArrayOptions), images, to)
 
 
 def deflicker_arrays(
     frames: Sequence[ArrayLike], **options: Unpack[DeflickerArrayOptions]
 ) -> list[Pixels]:
     """New frames, in which things have the average of their colors in the frames around."""
-    settings = settings_from(options, DeflickerArrayOptions)
-    plan = plan_arrays(frames, settings)
-    return results_of(run_deflicker(plan, settings), frames)
+    return on_arrays(run_deflicker, settings_from(options, DeflickerArrayOptions), frames)
 
 
 def harmonize_arrays(
@@ -63,21 +57,17 @@ def harmonize_arrays(
     """New images in which the same things have the same color: as in the list `to`, if given."""
     from palette_bary.jobs.harmonize import run_harmonize  # Only this job waits for SciPy.
 
-    settings = settings_from(options, HarmonizeArrayOptions)
-    plan = plan_arrays(images, settings, to)
-    return results_of(run_harmonize(plan, settings), images)
+    return on_arrays(run_harmonize, settings_from(options, HarmonizeArrayOptions), images, to)
 
 
-def plan_arrays(
-    images: Sequence[ArrayLike], settings: Settings, to: Sequence[ArrayLike] | None = None
-) -> Plan:
-    return plan_in_memory(
-        as_pixel_list(images), settings, None if to is None else as_pixel_list(to)
-    )
-
-
-def results_of(totals: RunTotals, images: Sequence[ArrayLike]) -> list[Pixels]:
-    results = []
+def on_arrays(
+    job: Callable[[Plan, Settings], RunTotals],
+    settings: Settings,
+    images: Sequence[ArrayLike],
+    to: Sequence[ArrayLike] | None = None,
+) -> list[Pixels]:
+    targets = None if to is None else as_pixel_list(to)
+    totals, results = job(plan_in_memory(as_pixel_list(images), settings, targets), settings), []
     for number, image in enumerate(images):
         outcome = totals.outcomes[number]
         if outcome.array is None:

@@ -18,7 +18,7 @@ from palette_bary.pipeline.options.declarations import (
     Inputs,
     Settings,
 )
-from palette_bary.pipeline.plan.checks import clips_and_stills, readable, require_good_headers
+from palette_bary.pipeline.plan.checks import clips_and_stills, good_headers, require_good_headers
 from palette_bary.pipeline.plan.groups import Group, InputItem, images_in
 from palette_bary.pipeline.plan.planning import Plan, RenderRequest, plan_files
 from palette_bary.pipeline.render.clips import (
@@ -36,6 +36,7 @@ from palette_bary.pipeline.workers.pool import Workers
 from palette_bary.wording import listed
 
 NEEDS = "deflicker needs at least {} usable images"
+SCENE_CHANGES = "the scene changes at {}; each side is smoothed on its own"
 FRAMES_A_TASK = 8
 
 
@@ -56,7 +57,7 @@ def deflicker(inputs: Inputs, **options: Unpack[DeflickerOptions]) -> Report:
 def run_deflicker(plan: Plan, settings: Settings) -> RunTotals:
     """Each clip is a sequence of its own, and all the single images make one."""
     clips, stills = clips_and_stills(plan.groups, settings)
-    if stills and (not clips or readable(stills)):
+    if stills and (not clips or good_headers(stills, 1)[0]):
         require_good_headers(NEEDS, FEWEST_FRAMES, stills)
     if not plan.has_work:
         return RunTotals()
@@ -78,7 +79,8 @@ def steady_stills(groups: Sequence[Group], plan: Plan, workers: Workers, totals:
     outcomes = (outcome for _, outcome in workers.tracked("Recoloring", rendered, total))
     totals.add(outcomes, AgreementMeter(Jumps))
     totals.add_sequence(sorted(totals.outcomes.items()))
-    totals.warnings += scene_changes([images[number].name.name for number in cuts])
+    if cuts:
+        totals.warnings.append(SCENE_CHANGES.format(listed([images[n].name.name for n in cuts], 5)))
 
 
 def steady_clip(request: RenderRequest, workers: Workers, totals: RunTotals) -> None:
@@ -90,14 +92,9 @@ def steady_clip(request: RenderRequest, workers: Workers, totals: RunTotals) -> 
     outcome, of_frames = write_frames(request, measured, workers)
     totals.add([outcome], meter if of_frames else None)
     totals.add_sequence(list(enumerate(of_frames)))
-    for warning in scene_changes([f"frame {number + 1}" for number in cuts]):
-        totals.warnings.append(f"{clip.name}: {warning}")
-
-
-def scene_changes(places: Sequence[str]) -> list[str]:
-    if not places:
-        return []
-    return [f"the scene changes at {listed(places, 5)}; each side is smoothed on its own"]
+    if cuts:
+        places = listed([f"frame {number + 1}" for number in cuts], 5)
+        totals.warnings.append(f"{clip.name}: {SCENE_CHANGES.format(places)}")
 
 
 def steadied(

@@ -35,10 +35,10 @@ def inspect(inputs: Inputs, **options: Unpack[InspectOptions]) -> Report:
     settings = settings_from(options, InspectOptions)
     settings["no_images"] = True
     plan = plan_files("inspect", inputs, settings)
-    totals = RunTotals()
     with Workers(plan.sources, settings) as workers:
         tasks = ((group, *requests, workers.settings) for group, requests in plan.requests.items())
         outcomes = list(workers.tracked("Reading", workers.map(examine, tasks), len(plan.groups)))
+    totals = RunTotals()
     totals.add(outcomes, AgreementMeter(Spread))
     report = finish_job("inspect", plan, totals, settings, InspectOptions)
     files = [replace(file, moved=None, new_swatches=()) for file in report.files]

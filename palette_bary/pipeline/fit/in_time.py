@@ -5,7 +5,7 @@ from itertools import chain, pairwise, repeat
 
 from palette_bary.errors import FileError, failing_alone
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.in_time import Frame, Window, fit_in_time, register, windows_over
+from palette_bary.fitting.in_time import Window, fit_in_time, register, windows_over
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.sample.palettes import Sample
 from palette_bary.pipeline.workers.pool import Workers
@@ -18,19 +18,14 @@ def windows_for(
     usable = ((number, sample.view) for number, sample in enumerate(samples) if sample.view)
     neighbors = pairwise(chain([(-1, None)], usable))
     tasks = ((number, before, view) for (_, before), (number, view) in neighbors)
-    frames, passed = noting_cuts(workers.map(register, tasks), cuts), 0
-    for window in windows_over(frames, workers.settings["window"]):
+    passed = 0
+    for window in windows_over(workers.map(register, tasks), workers.settings["window"]):
+        if passed and window.frames[window.place].motion is None:
+            cuts.append(window.number)
         yield from [None] * (window.number - passed)
         yield window
         passed = window.number + 1
     yield from repeat(None)
-
-
-def noting_cuts(frames: Iterable[Frame], cuts: list[int]) -> Iterator[Frame]:
-    for count, frame in enumerate(frames):
-        if count and frame.motion is None:
-            cuts.append(frame.number)
-        yield frame
 
 
 def fit_frame(window: Window | None, settings: Settings) -> Fit:

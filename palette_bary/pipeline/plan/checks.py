@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from palette_bary.errors import FileError, UsageError
+from palette_bary.files.images import heic
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.groups import Group
 from palette_bary.wording import listed
@@ -21,19 +22,12 @@ def require_enough(what: str, least: int, usable: int, problems: Sequence[str] =
         raise UsageError(f"{what.format(least)}, but has {usable}{causes}")
 
 
-def readable(groups: Sequence[Group]) -> bool:
-    """Whether any of the groups has an image with a good header."""
-    try:
-        require_good_headers("", 1, groups)
-    except UsageError:
-        return False
-    return True
-
-
-def require_good_headers(what: str, least: int, groups: Sequence[Group]) -> None:
-    """Reads only as many as it takes, so that a hopeless run doesn't wait for torch to load."""
+def good_headers(groups: Sequence[Group], wanted: int) -> tuple[int, list[str]]:
+    """How many groups have an image with one, counting no further than wanted, and any problems."""
     usable, problems = 0, []
     for group in groups:
+        if usable == wanted:
+            break
         for image in group.images:
             try:
                 image.source.pixel_count()
@@ -42,9 +36,12 @@ def require_good_headers(what: str, least: int, groups: Sequence[Group]) -> None
             else:
                 usable += 1
                 break
-        if usable == least:
-            return
-    require_enough(what, least, usable, problems)
+    return usable, problems
+
+
+def require_good_headers(what: str, least: int, groups: Sequence[Group]) -> None:
+    """So that a hopeless run doesn't wait for torch to load."""
+    require_enough(what, least, *good_headers(groups, least))
 
 
 def clips_and_stills(
@@ -58,3 +55,11 @@ def clips_and_stills(
             "`match --lut` makes one for a whole clip"
         )
     return clips, [group for group in groups if group not in clips]
+
+
+def require_encoder(settings: Settings) -> None:
+    if settings["format"] == "heic":
+        try:
+            heic.library()
+        except FileError as error:
+            raise UsageError(str(error)) from error

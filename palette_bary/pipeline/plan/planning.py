@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from palette_bary.color.scales import FullScale, Scale
-from palette_bary.errors import FileError, UsageError
+from palette_bary.errors import UsageError
 from palette_bary.files.finding import Findings, FoundFile, find
-from palette_bary.files.images import heic
 from palette_bary.files.images.arrays import as_pixel_list
 from palette_bary.files.paths import PathLike, reachable
 from palette_bary.files.sources import Source
@@ -20,6 +19,7 @@ from palette_bary.files.writers import FileWriter
 from palette_bary.files.writing import Output, leftovers
 from palette_bary.pipeline.options.checking import as_list
 from palette_bary.pipeline.options.declarations import Inputs, Settings
+from palette_bary.pipeline.plan.checks import require_encoder
 from palette_bary.pipeline.plan.destinations import Destination, format_of, name_outputs
 from palette_bary.pipeline.plan.full_scale import decide_scales
 from palette_bary.pipeline.plan.groups import (
@@ -232,14 +232,6 @@ def with_outputs(plan: Plan, outputs: Mapping[Destination, Output], settings: Se
         leftovers=leftovers(outputs.values()),
         dry_run=settings["dry_run"],
     )
-
-
-def require_encoder(settings: Settings) -> None:
-    if settings["format"] == "heic":
-        try:
-            heic.library()
-        except FileError as error:
-            raise UsageError(str(error)) from error
 
 
 def not_inputs(settings: Settings) -> list[Path]:

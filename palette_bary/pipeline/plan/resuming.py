@@ -20,8 +20,7 @@ def outputs_to_write(
     destinations: Sequence[Destination], signature: JobSignature, folder: Path, settings: Settings
 ) -> tuple[dict[Destination, Output], list[str]]:
     """The files that are not done yet, and any warnings."""
-    existing = {file for file in destinations if os.path.lexists(file.location)}
-    in_order = [file for file in destinations if file in existing]
+    existing = dict.fromkeys(file for file in destinations if os.path.lexists(file.location))
     log = resolved(folder) / LOG_NAME
     receipts = {
         file: Receipt(log, key_of(file, folder), signature.of(file)) for file in destinations
@@ -29,10 +28,10 @@ def outputs_to_write(
     done: list[Destination] = []
     warnings = []
     if settings["skip_existing"]:
-        done = [file for file in in_order if not is_empty(file.location)]
+        done = [file for file in existing if not is_empty(file.location)]
         warnings = check_same_job(done, receipts, log, settings["strip_metadata"])
     elif existing and not settings["overwrite"]:
-        refuse_existing(in_order)
+        refuse_existing(list(existing))
 
     # A run that writes nothing else into the output directory doesn't create it for the log.
     keeps_log = any(file.group for file in destinations)

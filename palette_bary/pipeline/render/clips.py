@@ -4,7 +4,7 @@ import math
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -49,8 +49,7 @@ def render_frame(
 
 def frame_requests(request: RenderRequest) -> Iterator[RenderRequest]:
     """The preview shows a clip's first frame."""
-    yield request
-    yield from repeat(replace(request, shown=False))
+    return chain([request], repeat(replace(request, shown=False)))
 
 
 def write_frames(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, starmap
 
 from palette_bary.color.palette import Palette
 from palette_bary.fitting.settings import FitSettings
@@ -16,7 +16,6 @@ from palette_bary.pipeline.render.batches import render_all, render_batch, tasks
 from palette_bary.pipeline.render.images import RenderTask
 from palette_bary.pipeline.render.outcome import Outcome
 from palette_bary.pipeline.sample.palettes import KEPT_BYTES
-from palette_bary.pipeline.workers.mapping import in_this_thread
 from palette_bary.pipeline.workers.pool import Workers
 
 
@@ -50,7 +49,7 @@ def fit_and_render(
     fit_settings: FitSettings,
 ) -> list[Outcome]:
     kept_bytes = KEPT_BYTES if len(requests) > 1 else math.inf
-    samples = list(with_targets(list(requests), target, settings, in_this_thread, kept_bytes))
+    samples = list(with_targets(list(requests), target, settings, starmap, kept_bytes))
     fits, tasks = fit_batch(samples, settings, fit_settings), list[RenderTask]()
     for group, (sample, _), fit in zip(requests, samples, fits, strict=True):
         tasks += tasks_for(group, requests[group], sample, fit, settings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import TYPE_CHECKING
 
 from palette_bary.color.palette import Palette
@@ -15,7 +15,7 @@ from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.groups import Group, InputItem
 from palette_bary.pipeline.sample import pixels
 from palette_bary.pipeline.sample.pixels import Reading
-from palette_bary.pipeline.workers.mapping import Mapper, in_this_thread
+from palette_bary.pipeline.workers.mapping import Mapper
 
 if TYPE_CHECKING:
     from palette_bary.fitting.overlaps.views import View
@@ -52,7 +52,7 @@ class Sample:
 def sample_groups(
     groups: Sequence[Group],
     settings: Settings,
-    run: Mapper = in_this_thread,
+    run: Mapper = starmap,
     kept_bytes: float = 0,
     most_colors: int = SAMPLES,
 ) -> Iterator[Sample]:

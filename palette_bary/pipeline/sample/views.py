@@ -1,6 +1,6 @@
 """For the jobs that fit on shared spots: from an image, or a frame of a clip, to its view."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +27,7 @@ FOR_FRAMES = {
 }
 
 
-def frames_of(image: InputItem, detail: Detail) -> Iterable[Picture]:
+def frames_of(image: InputItem, detail: Detail) -> Iterator[Picture]:
     """Small copies of a clip's frames."""
     assert image.source.clip
     return image.source.clip.small_frames(detail.largest_side)
@@ -47,7 +47,7 @@ def sample_frame(
     try:
         with failing_alone():
             if not frame and image.source.clip:
-                frame = next(iter(frames_of(image, FOR_CLIPS[settings["effort"]])))
+                frame = next(frames_of(image, FOR_CLIPS[settings["effort"]]))
             weighted = pixels.load(image, frame)
             reading = pixels.read_colors(weighted, FEW_COLORS, settings)
             sample = sample_from(reading if with_palette else reading._replace(share=None))

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from itertools import islice, starmap
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 import psutil
@@ -22,11 +22,7 @@ BYTES_PER_WORKER = 500 << 20
 class Mapper(Protocol):
     """Calls a function with each task's arguments, and yields the results in order."""
 
-    def __call__(self, function: Callable[..., Value], tasks: Tasks) -> Iterator[Value]: ...
-
-
-def in_this_thread(function: Callable[..., Value], tasks: Tasks) -> Iterator[Value]:
-    return starmap(function, tasks)
+    def __call__(self, function: Callable[..., Value], tasks: Tasks, /) -> Iterator[Value]: ...
 
 
 def mapped(

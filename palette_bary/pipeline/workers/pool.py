@@ -30,7 +30,7 @@ MOST_FRAME_THREADS = 8  # The encoder has its own, and needs the cores more.
 PIXELS_A_BATCH = 32_000_000  # Its pictures wait in memory while it is fitted.
 
 
-class Workers:
+class Workers(ExitStack):
     """What a job runs on: its executor and its device. Use it as a context manager.
 
     Args:
@@ -42,25 +42,25 @@ class Workers:
     def __init__(
         self, sources: Sequence[Source], settings: Settings, fits: int = 0, with_torch: bool = True
     ) -> None:
+        super().__init__()
         self.settings = for_workers(settings)
         self.device: Device | None = None
         self._on_progress = settings["on_progress"]
         self._wait: Callable[[Future[Any]], Any] = Future.result
-        self._cleanup = ExitStack()
         self._has_processes = False
         self._pixels = usual_pixel_count(sources)
         self.count, self.share_memory = settings["jobs"] or 0, False
         try:
             self._executor = self._start(sources, settings, fits, with_torch)
         except BaseException:
-            self._cleanup.close()
+            self.close()
             raise
 
     def _start(
         self, sources: Sequence[Source], settings: Settings, fits: int, with_torch: bool
     ) -> Executor:
         if address := settings["scheduler"]:
-            cluster = self._cleanup.enter_context(connected(address))
+            cluster = self.enter_context(connected(address))
             self.count, self._wait = self.count or cluster.threads, cluster.result_of
             return cluster.executor
         self.count = self.count or min(max(len(sources), fits), default_count(self._pixels))
@@ -70,7 +70,7 @@ class Workers:
         if isinstance(sources[0], FileSource) and processes_pay(
             fits, self.count, settings, with_torch
         ):
-            pool = self._cleanup.enter_context(process_pool(self.count, with_torch))
+            pool = self.enter_context(process_pool(self.count, with_torch))
             # Asking one of them spares this process from loading torch at all.
             if with_torch:
                 request = settings["device"], self.count
@@ -81,20 +81,14 @@ class Workers:
             self.device = None
             pool.shutdown(kill_workers=True)  # A GPU is best fed by one process.
         self.share_memory = True
-        return self._cleanup.enter_context(thread_pool(self.count))
-
-    def __enter__(self) -> "Workers":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
+        return self.enter_context(thread_pool(self.count))
 
     def fit_settings(self) -> FitSettings:
         """Unless a worker has, the first call loads torch and chooses the whole run's device."""
         if self.device is None:
             from palette_bary.transport.devices import one_thread
 
-            self._cleanup.enter_context(one_thread())
+            self.enter_context(one_thread())
             self.device = choose_device(self.settings["device"], self.count)
         return fit_settings_from(self.settings, self.device)
 

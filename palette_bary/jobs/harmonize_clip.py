@@ -1,0 +1,67 @@
+"""`harmonize` for a clip. Its workers import this alone, and so don't wait for SciPy."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from palette_bary.color.agreement import Agreement
+from palette_bary.errors import FileError
+from palette_bary.files.images.picture import Picture
+from palette_bary.fitting.overlaps.grades import Grade
+from palette_bary.fitting.overlaps.views import View
+from palette_bary.fitting.to_reference import grades_over
+from palette_bary.pipeline.fit.correction import correction_for
+from palette_bary.pipeline.fit.to_reference import fit_grade, link_frames
+from palette_bary.pipeline.options.declarations import Settings
+from palette_bary.pipeline.plan.planning import RenderRequest
+from palette_bary.pipeline.render.clips import (
+    RenderedFrame,
+    frame_requests,
+    render_frame,
+    write_frames,
+)
+from palette_bary.pipeline.render.outcome import Outcome
+from palette_bary.pipeline.report.totals import RunTotals
+from palette_bary.pipeline.sample.views import FOR_CLIPS, frames_of, sample_frame
+from palette_bary.pipeline.workers.pool import Workers
+from palette_bary.wording import counted
+
+
+def harmonize_clip(
+    request: RenderRequest, references: Sequence[View], workers: Workers, totals: RunTotals
+) -> None:
+    """All frames are linked first, since one that shares nothing waits for those after it."""
+    clip, settings = request.image, workers.settings
+    try:
+        links = link_frames(clip, references, workers)
+    except FileError as error:
+        totals.add([Outcome(clip.number, str(error))])
+        return
+    holds = {number: hold for number, hold in enumerate(links) if hold}
+
+    def rendered() -> Iterator[RenderedFrame]:
+        frames = frames_of(clip, FOR_CLIPS[settings["effort"]])
+        tasks = zip(frame_requests(request), frames, grades_over(holds), strict=False)
+        yield from workers.map(grade_frame, ((*task, settings) for task in tasks))
+
+    outcome, of_frames = write_frames(request, rendered(), workers)
+    totals.add([outcome])
+    totals.add_sequence(list(enumerate(of_frames)))
+    gaps = np.mean([hold.gaps for hold in holds.values()], 0)
+    totals.agreements.append(Agreement(*gaps.round(2).tolist()))
+    if adrift := len(links) - len(holds):
+        totals.warnings.append(
+            f"{clip.name}: {counted(adrift, 'frame')} shared nothing with the reference, "
+            "and took the grade of the frames around"
+        )
+
+
+def grade_frame(
+    request: RenderRequest, frame: Picture, grade: Grade, settings: Settings
+) -> RenderedFrame:
+    sample = sample_frame(request.image, frame, None, settings, with_palette=True)
+    fit = fit_grade(grade, sample, settings)
+    # Its agreement is measured on the spots, so its palette isn't compared.
+    correction = correction_for(request.image, replace(sample, palette=None), fit, settings)
+    return render_frame(request, correction, sample, settings)
