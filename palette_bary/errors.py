@@ -20,6 +20,10 @@ class UnknownOptionError(UsageError, TypeError):
     """A keyword that the function doesn't take. Python's own name for that is TypeError."""
 
 
+class OutputExistsError(UsageError):
+    """An output is there already, and nothing says what to do about that."""
+
+
 class FileError(PaletteBaryError):
     """One file can't be read or written. In a batch, it fails alone."""
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar, get_origin
 import typer
 
 from palette_bary.files.paths import PathLike
-from palette_bary.pipeline.options.checking import choices_of, declared
+from palette_bary.pipeline.options.checking import BY_NAME, choices_of, declared
 from palette_bary.pipeline.options.declarations import Option
 
 Function = TypeVar("Function", bound=Callable[..., None])
@@ -21,7 +21,6 @@ PRINTING = [
 AS_TYPED: dict[Any, Any] = {
     PathLike: str,
     PathLike | None: str | None,
-    Sequence[float] | None: list[float] | None,
 }
 
 InputList = Annotated[
@@ -37,9 +36,10 @@ def parameter_for(name: str, kind: Any, option: Option) -> inspect.Parameter:
     if get_origin(kind) is Sequence:  # Typer can't repeat a Literal.
         words = StrEnum("words", choices_of(kind))  # type: ignore[misc]
         kind, default = list[words] | None, None
-    flags = option.flags or "--" + name.replace("_", "-")
+    if name in BY_NAME:
+        kind, default = list[str] | None, None
     declaration = typer.Option(
-        *flags.split(),
+        *option.flags_for(name),
         metavar=option.metavar,
         help=option.help,
         rich_help_panel=option.panel,

@@ -26,6 +26,7 @@ from palette_bary.files.sources import ArraySource
 from palette_bary.files.writing import Output, access_to
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.found import Found
+from palette_bary.pipeline.options.by_name import checked_strength
 from palette_bary.pipeline.options.checking import settings_from
 from palette_bary.pipeline.options.declarations import RecolorOptions, Settings
 from palette_bary.pipeline.plan.groups import InputItem
@@ -98,7 +99,7 @@ class Correction:
     def at_strength(self, strength: float | None) -> "Correction":
         if strength is None:
             return self
-        settings_from({"strength": strength}, RecolorOptions)
+        checked_strength(float(strength))
         return replace(self, look=replace(self.look, strength=strength))
 
     def recoloring(self, space: ColorSpace) -> Recoloring | None:
@@ -117,7 +118,7 @@ def correction_for(image: InputItem, sample: Sample, fit: Fit, settings: Setting
         fit = replace(fit, notes=(*fit.notes, note))
     else:
         fit = replace(fit, palette=fit.palette or sample.palette)
-    look = Look(settings["strength"], settings["only"], tuple(settings["keep"]), settings["smooth"])
+    look = Look(image.strength, settings["only"], tuple(settings["keep"]), settings["smooth"])
     return Correction(image.name, fit, look, image.scale, sample.space)
 
 

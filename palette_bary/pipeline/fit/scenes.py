@@ -120,7 +120,8 @@ def fit_one_scene(
         is_held = [bool(weight) for weight in weights]
     grades = fit_scene(numbered, colors, weights, is_held)
 
-    applied = [Grade(grade.amounts * settings["strength"]) for grade in grades]
+    strengths = [group.images[0].strength for group in members]
+    applied = [Grade(grade.amounts * share) for grade, share in zip(grades, strengths, strict=True)]
     gaps = [
         (mean_gap(spots, NO_GRADE, NO_GRADE), mean_gap(spots, applied[first], applied[second]))
         for (first, second), spots in numbered.items()

@@ -65,7 +65,7 @@ def fit_batch(
 ) -> list[Fit]:
     pairs = {}
     for number, (sample, target) in enumerate(batch):
-        if sample.palette and target and settings["strength"]:
+        if sample.palette and target and settings["strength"] != 0:
             pairs[number] = sample.palette, target
     fits = dict(zip(pairs, fits_failing_alone(list(pairs.values()), fit_settings), strict=True))
     return [fits.get(number, Fit(target=target)) for number, (_, target) in enumerate(batch)]

@@ -2,14 +2,19 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, cast, get_args, get_origin
 
 from palette_bary.errors import UnknownOptionError, UsageError
 from palette_bary.files.paths import PathLike, user_path
+from palette_bary.pipeline.options.by_name import checked_strength, checked_weights
 from palette_bary.pipeline.options.declarations import Inputs, Option, Settings
 
 NOT_PLAIN = ("executor", "on_progress")
+BY_NAME: dict[str, Callable[[Any], Any]] = {
+    "strength": checked_strength,
+    "weights": checked_weights,
+}
 
 
 def declared(option_set: type) -> Iterator[tuple[str, Any, Option]]:
@@ -48,6 +53,8 @@ def checked(name: str, value: Any, kind: Any, option: Option) -> Any:
 
     if value is None:
         return option.default
+    if name in BY_NAME:
+        return BY_NAME[name](value)
     if os.PathLike[str] in get_args(kind):
         require(bool(os.fspath(value)), "a path", "an empty string")
         value = user_path(value)
@@ -89,8 +96,6 @@ def as_reported(settings: Settings, option_set: type) -> dict[str, Any]:
     for name, value in settings.items():
         if name in option_set.__annotations__ and name not in NOT_PLAIN:
             values[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if values.get("weights") is not None:
-        values["weights"] = [float(weight) for weight in values["weights"]]
     return values
 
 

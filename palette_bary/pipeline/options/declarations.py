@@ -9,6 +9,7 @@ from concurrent.futures import Executor
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from palette_bary.files.paths import PathLike
+from palette_bary.pipeline.options.by_name import ByName
 
 Inputs = PathLike | Sequence[PathLike]
 OnProgress = Callable[[str, float, int], None]
@@ -31,6 +32,9 @@ class Option(NamedTuple):
     metavar: str | None = None
     rule: Rule | None = None
     flags: str | None = None
+
+    def flags_for(self, name: str) -> list[str]:
+        return (self.flags or "--" + name.replace("_", "-")).split()
 
 
 def between(low: float, high: float) -> Rule:
@@ -58,7 +62,14 @@ class RunOptions(TypedDict, total=False):
 
 class StrengthOption(TypedDict, total=False):
     strength: Annotated[
-        float, Option(1.0, "Look", "How far to go toward the new colors.", "0..1", between(0, 1))
+        float | ByName,
+        Option(
+            1.0,
+            "Look",
+            "How far to go toward the new colors, from 0 to 1. NAME=X is for the images of that "
+            "name or pattern. Repeatable.",
+            "[NAME=]X",
+        ),
     ]
 
 
@@ -268,13 +279,13 @@ class SharedPaletteOptions(MatchArrayOptions, RecolorOptions, FolderOption, tota
 
 class HarmonizeArrayOptions(FitOptions, total=False):
     weights: Annotated[
-        Sequence[float] | None,
+        Sequence[float] | ByName | None,
         Option(
             None,
             "Look",
-            "Once per input, in order. A directory's weight is shared by its images. "
-            "0 recolors without voting.",
-            "X",
+            "How much an image counts in the average; at 0 it only follows. NAME=X is for the "
+            "images of that name or pattern, and X alone is given once per input. Repeatable.",
+            "[NAME=]X",
             flags="-w --weight",
         ),
     ]

@@ -1,7 +1,6 @@
 """A job's images, in groups that share one map, with their masks, weights and partners."""
 
 import os
-from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,7 +15,6 @@ from palette_bary.files.pairing import Namesakes
 from palette_bary.files.paths import PathLike, identity
 from palette_bary.files.sources import ArraySource, FileSource, Source
 from palette_bary.pipeline.options.declarations import Settings
-from palette_bary.weights import normalized
 
 
 @dataclass(frozen=True)
@@ -39,6 +37,7 @@ class InputItem:
     apply_mask: Mask | None = None
     problem: str | None = None
     scale: Scale = FULL_RANGE
+    strength: float = 1.0
 
     @property
     def name(self) -> Path:
@@ -134,26 +133,17 @@ def reference_images(
     return images
 
 
-def grouped(
-    images: Sequence[InputItem], by_folder: bool = False, weights: Sequence[float] | None = None
-) -> list[Group]:
-    """Without weights every group counts the same. With them, an input's groups share one."""
+def grouped(images: Sequence[InputItem], by_folder: bool = False) -> list[Group]:
     folders = {image.name.parent for image in images} if by_folder else set()
     folder_keys = {folder: identity(folder) for folder in folders}
     members: dict[Hashable, list[InputItem]] = {}
     for image in images:
         key = folder_keys[image.name.parent] if by_folder else image.number
         members.setdefault(key, []).append(image)
-    inputs_of = [{image.origin for image in group} for group in members.values()]
-    sizes = Counter(origin for inputs in inputs_of for origin in inputs)
-    shares = None if weights is None else normalized(weights, len(sizes))
-    groups = []
-    for group, inputs in zip(members.values(), inputs_of, strict=True):
-        weight = sum(shares[origin] / sizes[origin] for origin in inputs) if shares else 1.0
-        groups.append(
-            Group(group[0].name.parent if by_folder else group[0].name, tuple(group), weight)
-        )
-    return groups
+    return [
+        Group(group[0].name.parent if by_folder else group[0].name, tuple(group))
+        for group in members.values()
+    ]
 
 
 def with_partners(groups: Sequence[Group], references: Sequence[FoundFile]) -> list[Group]:

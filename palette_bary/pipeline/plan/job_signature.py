@@ -1,6 +1,6 @@
 """What decides an output's content, so that a resumed run can tell its own job from another."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -44,6 +44,8 @@ class JobSignature:
             for name, value in settings.items()
             if name not in INCIDENTAL and value != UNWRITTEN[name]
         }
+        if isinstance(settings["strength"], Mapping):  # The log has no names in it.
+            self.options["strength"] = digest([group.images[0].strength for group in groups])
         if command not in WITH_A_MODE:
             self.options.pop("natural", None)
         self.shared: Recipe = {"the command": command}
@@ -62,6 +64,9 @@ class JobSignature:
             if ONLY_FOR.get(name, destination.kind) == destination.kind:
                 recipe[name] = value
         if group := destination.group:
+            recipe.pop("strength", None)
+            if (strength := group.images[0].strength) != UNWRITTEN["strength"]:
+                recipe["strength"] = strength
             recipe["its input, its mask or its folder"] = self.content_of(group)
             if group.partner:
                 recipe["the target"] = self.content_of(group.partner)

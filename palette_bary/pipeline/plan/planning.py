@@ -34,6 +34,7 @@ from palette_bary.pipeline.plan.groups import (
     with_scales,
 )
 from palette_bary.pipeline.plan.job_signature import Dependence, JobSignature
+from palette_bary.pipeline.plan.naming import with_weights_and_strengths
 from palette_bary.pipeline.plan.resuming import outputs_to_write
 from palette_bary.wording import counted
 
@@ -156,7 +157,7 @@ def search(inputs: Inputs, settings: Settings, passed_over: Sequence[Path] = ())
 
 def plan_of(images: Sequence[InputItem], targets: Sequence[FoundFile], settings: Settings) -> Plan:
     """With its groups and references alone."""
-    groups = grouped(images, settings["by_folder"], settings["weights"])
+    groups = with_weights_and_strengths(grouped(images, settings["by_folder"]), settings)
     if settings["paired"]:
         return Plan(with_partners(groups, targets))
     references = reference_images(targets, images, settings) if targets else []

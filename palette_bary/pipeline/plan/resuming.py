@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from palette_bary.errors import UsageError
+from palette_bary.errors import OutputExistsError, UsageError
 from palette_bary.files.paths import resolved
 from palette_bary.files.resume_log import LOG_NAME, Receipt, digest, fingerprint, recorded
 from palette_bary.files.writing import Output, access_to
@@ -59,7 +59,7 @@ def is_empty(path: Path) -> bool:
 def refuse_existing(existing: Sequence[Destination]) -> None:
     others = f", as do {len(existing) - 1} more outputs" if len(existing) > 1 else ""
     choices = "--overwrite or --skip-existing" if existing[0].group else "--overwrite"
-    raise UsageError(f"{existing[0].path} already exists{others}; pass {choices}")
+    raise OutputExistsError(f"{existing[0].path} already exists{others}; pass {choices}")
 
 
 def check_same_job(
