@@ -1,8 +1,10 @@
 """Runs the manual's commands, and redraws its pictures: `python -m examples.redraw`.
 
-It also refreshes the output that the README and the guides show. It needs the extra `[video]`.
+It also refreshes the output that the README and the guides show. It needs the extra `[dev]`,
+and Chromium.
 """
 
+import io
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import chdir
@@ -12,6 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from benchmarks.browser import chromium, serving, wait_for
 from examples import make_inputs
 from examples.pages import GUIDES, README, ROOT, refresh
 
@@ -63,10 +66,21 @@ def beside(before: Images, after: Images) -> Rows:
     return [[("Before", before), ("After", after)]]
 
 
+def screenshot(words: str) -> Images:
+    with chromium() as browser, serving(*words.split()) as (_, address):
+        page = browser.new_page(viewport={"width": 1280, "height": 800}, device_scale_factor=1.5)
+        page.goto(address)
+        wait_for(page, "final")
+        return [Image.open(io.BytesIO(page.screenshot())).convert("RGB")]
+
+
 PICTURES: dict[str, Callable[[], Rows]] = {
     "shoot": lambda: stacked(files("shoot/*"), files("recolored/*")),
     "exact": lambda: [[("The shoot with --exact", files("repainted/*"))]],
     "feed": lambda: stacked(files("feed/*"), files("posts/*")),
+    "tune": lambda: [
+        [("palette-bary tune feed/", screenshot("feed/ --strength cat.jpg=0.6 -w dogs.jpg=3"))]
+    ],
     "film-look": lambda: [
         [("The still", files("still.jpg")), ("Before", files("roll/*"))],
         [("The still", files("still.jpg")), ("After", files("graded/*"))],

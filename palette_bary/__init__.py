@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from palette_bary.jobs.harmonize import harmonize
     from palette_bary.jobs.inspect import inspect
     from palette_bary.jobs.match import match
+    from palette_bary.page.serving import tune
     from palette_bary.pipeline.fit.correction import Correction
     from palette_bary.pipeline.report.results import FileResult, Report
     from palette_bary.transport.result import Barycenter
@@ -41,7 +42,7 @@ __all__ = [
     "FileError", "FileResult", "PaletteBaryError", "PaperMethod", "Report", "SharpMethod", "Solver",
     "UsageError", "apply", "average", "average_arrays", "barycenter", "deflicker",
     "deflicker_arrays", "fit", "harmonize", "harmonize_arrays", "inspect", "match", "match_arrays",
-    "transport_to",
+    "transport_to", "tune",
 ]  # fmt: skip
 
 _MODULES = {
@@ -56,6 +57,7 @@ _MODULES = {
     "pipeline.report.results": ("FileResult", "Report"),
     "pipeline.fit.correction": ("Correction",),
     "color.agreement": ("Agreement",),
+    "page.serving": ("tune",),
     "jobs.fit": ("fit",),
     "transport.result": ("Barycenter",),
     "transport.settings": ("Anchor", "DefaultMethod", "PaperMethod", "SharpMethod", "Solver"),

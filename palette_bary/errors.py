@@ -23,6 +23,10 @@ class UnknownOptionError(UsageError, TypeError):
 class OutputExistsError(UsageError):
     """An output is there already, and nothing says what to do about that."""
 
+    def __init__(self, message: str, paths: Sequence[Path] = ()) -> None:
+        super().__init__(message)
+        self.paths = paths
+
 
 class FileError(PaletteBaryError):
     """One file can't be read or written. In a batch, it fails alone."""

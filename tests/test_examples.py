@@ -11,7 +11,7 @@ import pytest
 from examples import make_inputs
 from examples.pages import GUIDES, README, examples_in, run
 from examples.redraw import PICTURES, frames_of
-from tests.helpers import ROOT, load, rms
+from tests.helpers import ROOT, cli, load, rms
 
 FIGURE, SWATCH = re.compile(r"\b\d+\.\d\b"), re.compile(r"#([0-9a-f]{6})")
 REDRAW = "the guide is out of date: python -m examples.redraw"
@@ -101,6 +101,16 @@ def feed(truths):
     assert palette_gap(after) < 0.7 * palette_gap(before)
     cheek = after[2][115:130, 160:175].mean((0, 1))
     assert cheek[0] > cheek[1] + 15 > cheek[2] + 25
+
+
+@check
+def tune(truths):
+    assert cli("average", "feed", "-o", "plain").exit_code == 0
+    for name in ("cat", "dogs"):
+        old, plain, tuned = (
+            pixels(f"{folder}/{name}.jpg") for folder in ("feed", "plain", "tuned")
+        )
+        assert rms(tuned, old) < 0.85 * rms(plain, old)
 
 
 @check

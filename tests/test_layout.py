@@ -13,8 +13,9 @@ MAY_IMPORT = {
     "fitting": {"transport", "color"},
     "pipeline": {"fitting", "files", "transport", "color"},
     "jobs": {"pipeline", "fitting", "files", "color"},
+    "page": {"jobs", "pipeline", "color"},
 }
-STAGES = ["options", "workers", "plan", "sample", "fit", "render", "report"]
+STAGES = ["options", "workers", "plan", "sample", "fit", "render", "report", "live"]
 
 
 @cache

@@ -14,6 +14,7 @@ from palette_bary.pipeline.options.declarations import (
     HarmonizeOptions,
     InspectOptions,
     MatchOptions,
+    TuneOptions,
 )
 
 app = typer.Typer(
@@ -72,6 +73,27 @@ def match(
 ) -> None:
     """Give every image an existing palette."""
     run("match", inputs, to, **options)
+
+
+@app.command(cls=Command, epilog="Example: palette-bary tune shoot/")
+@takes(TuneOptions, has_report=False)
+def tune(
+    inputs: InputList,
+    to: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--to",
+            metavar="TARGET",
+            help="Start from match with this target, and not from average.",
+            rich_help_panel="Look",
+        ),
+    ] = None,
+    **options: Any,
+) -> None:
+    """See the set in a browser, move its weights and strengths, and export it."""
+    from palette_bary.cli.tuning import run_tune
+
+    raise typer.Exit(run_tune(inputs, to or None, **options))
 
 
 @app.command(cls=Command, epilog=epilog("harmonize panorama/ --to panorama/3.jpg"))

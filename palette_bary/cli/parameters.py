@@ -51,9 +51,9 @@ def parameter_for(name: str, kind: Any, option: Option) -> inspect.Parameter:
     )
 
 
-def takes(option_set: type) -> Callable[[Function], Function]:
+def takes(option_set: type, has_report: bool = True) -> Callable[[Function], Function]:
     """Replace a command's `**options` with those of the set."""
-    shown = [entry for entry in (*declared(option_set), *PRINTING) if entry[2].help]
+    shown = [entry for entry in (*declared(option_set), *PRINTING * has_report) if entry[2].help]
     shown.sort(key=lambda entry: PANEL_ORDER.index(entry[2].panel))
     options = [parameter_for(*entry) for entry in shown]
 

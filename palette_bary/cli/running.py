@@ -36,14 +36,18 @@ def progress_bars(console: Console, quiet: bool) -> Iterator[OnProgress | None]:
         yield update
 
 
+def message_console() -> Console:
+    return Console(stderr=True, soft_wrap=not sys.stderr.isatty())  # Logs want whole lines.
+
+
+def complain(label: str, message: object) -> None:
+    message_console().print(Text.assemble((f"{label}: ", "bold red"), plain(message)))
+
+
 def run_job(
     job: Callable[..., Report], *arguments: Any, json: bool, quiet: bool, **options: Any
 ) -> int:
-    messages = Console(stderr=True, soft_wrap=not sys.stderr.isatty())  # Logs want whole lines.
-
-    def complain(label: str, message: object) -> None:
-        messages.print(Text.assemble((f"{label}: ", "bold red"), plain(message)))
-
+    messages = message_console()
     try:
         with progress_bars(messages, quiet) as on_progress:
             report = job(*arguments, on_progress=on_progress, **options)

@@ -9,8 +9,9 @@ from rich.text import Text
 
 from palette_bary.cli.text import plain
 from palette_bary.fitting.found import Found
+from palette_bary.pipeline.report.findings import NATURALLY
 from palette_bary.pipeline.report.results import FileResult, Report
-from palette_bary.wording import counted, listed
+from palette_bary.wording import counted
 
 MOST_ROWS = 12
 MEASURES = {
@@ -19,24 +20,6 @@ MEASURES = {
     "match": "Distance to the target",
     "harmonize": "Gap on shared spots",
     "deflicker": "Frame-to-frame change",
-}
-NATURALLY = {
-    Found.SAME_PICTURE: (
-        "one picture or one view, graded differently",
-        "gave them one grade",
-    ),
-    Found.SAME_THINGS: (
-        "the same things, framed differently",
-        "matched their exposure, contrast and white balance",
-    ),
-    Found.BACKDROP: (
-        "different subjects on one backdrop",
-        "matched the light on the backdrop, and left each subject its own color",
-    ),
-    Found.DIFFERENT_THINGS: (
-        "different scenes",
-        "brought their tones and tints together, and kept skin, white and black",
-    ),
 }
 EXACTLY = "repainted each image to have as much of each color as the palette does"
 
@@ -56,7 +39,7 @@ def show_summary(report: Report, results: Console, messages: Console) -> None:
         results.print()
     for label, value in facts(report, colored):
         results.print(Text.assemble((f"{label}: ", "bold"), value), soft_wrap=True)
-    for warning in warnings_in(report):
+    for warning in report.all_warnings():
         messages.print(Text.assemble(("Warning: ", "yellow"), plain(warning)))
 
 
@@ -142,14 +125,3 @@ def facts(report: Report, colored: bool) -> Iterator[tuple[str, Text]]:
         yield "Output", plain(report.settings["output"])
     if report.device:
         yield "Device", Text(report.device)
-
-
-def warnings_in(report: Report) -> Iterator[str]:
-    """A warning that many files share is said once."""
-    names: dict[str, list[str]] = {}
-    for file in report.files:
-        for warning in file.warnings:
-            names.setdefault(warning, []).append(str(file.input))
-    for warning, files in names.items():
-        yield f"{listed(files)}: {warning}"
-    yield from report.warnings

@@ -17,6 +17,7 @@ class FittedMap:
         is_local: Whether it is only sound near those colors.
         shading: A change across the frame, which comes before the function.
         lut_size: The nodes along each side of a LUT that does it justice.
+        inverse: The way back, if it has one.
     """
 
     function: ColorMap
@@ -24,3 +25,4 @@ class FittedMap:
     is_local: bool = False
     shading: Shading | None = None
     lut_size: int = FINE_LUT
+    inverse: ColorMap | None = None

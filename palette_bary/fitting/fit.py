@@ -47,7 +47,9 @@ def fit_from(trained: Trained, palette: Palette, target: Palette, lut_size: int)
     is_local = networks.is_local and not networks.through_gray
     if networks.through_gray:  # A map of tones is cheap to bake.
         lut_size = FINE_LUT
-    color_map = FittedMap(networks.forward, palette.colors, is_local, lut_size=lut_size)
+    color_map = FittedMap(
+        networks.forward, palette.colors, is_local, lut_size=lut_size, inverse=networks.backward
+    )
     return Fit(
         color_map, target, palette, networks.converged, notes=networks.notes, found=trained.found
     )

@@ -7,7 +7,7 @@ from typing import Unpack
 from numpy.typing import ArrayLike
 
 from palette_bary.errors import UsageError
-from palette_bary.pipeline.fit.correction import Correction, correction_for
+from palette_bary.pipeline.fit.correction import Correction, lean_corrections
 from palette_bary.pipeline.fit.shared_palette import find_average, find_target, separate_fits
 from palette_bary.pipeline.fit.to_palette import fit_groups
 from palette_bary.pipeline.options.checking import settings_from
@@ -38,7 +38,7 @@ def fit(
     if to is None:
         require_good_headers(needs_for_average(settings), 2, plan.groups)
     in_full: Settings = {**settings, "strength": 1}  # Any strength may be asked for later.
-    corrections = {}
+    corrections: dict[int, Correction] = {}
     with Workers(plan.sources, in_full, separate_fits(plan, is_average=to is None)) as workers:
         if to is None:
             shared = find_average(plan.groups, workers, keep_pictures=False)
@@ -47,9 +47,6 @@ def fit(
         of_the_run = (*workers.fit_settings().device.notes, *shared.warnings)
         fitted = fit_groups(plan.groups, shared, workers)
         for group, sample, whole in workers.tracked("Fitting images", fitted, len(plan.groups)):
-            # The palettes only serve a report, and would make a correction several times larger.
-            lean = replace(whole, target=None, palette=None, notes=(*whole.notes, *of_the_run))
-            sample = replace(sample, palette=None)
-            for image in group.images:
-                corrections[image.number] = correction_for(image, sample, lean, settings)
+            noted = replace(whole, notes=(*whole.notes, *of_the_run))
+            corrections |= lean_corrections(group, sample, noted, settings)
     return [corrections[number] for number in sorted(corrections)]

@@ -29,7 +29,7 @@ from palette_bary.fitting.found import Found
 from palette_bary.pipeline.options.by_name import checked_strength
 from palette_bary.pipeline.options.checking import settings_from
 from palette_bary.pipeline.options.declarations import RecolorOptions, Settings
-from palette_bary.pipeline.plan.groups import InputItem
+from palette_bary.pipeline.plan.groups import Group, InputItem
 from palette_bary.pipeline.sample.palettes import Sample
 
 # Smoothing is skipped if the map's median slope, and its 99th percentile, are at most these.
@@ -120,6 +120,14 @@ def correction_for(image: InputItem, sample: Sample, fit: Fit, settings: Setting
         fit = replace(fit, palette=fit.palette or sample.palette)
     look = Look(image.strength, settings["only"], tuple(settings["keep"]), settings["smooth"])
     return Correction(image.name, fit, look, image.scale, sample.space)
+
+
+def lean_corrections(
+    group: Group, sample: Sample, fit: Fit, settings: Settings
+) -> dict[int, Correction]:
+    """By image number. The palettes only serve a report, and would triple their size."""
+    sample, fit = replace(sample, palette=None), replace(fit, target=None, palette=None)
+    return {image.number: correction_for(image, sample, fit, settings) for image in group.images}
 
 
 @lru_cache(2)  # A folder's images come one after another, and mostly have one color space.

@@ -334,5 +334,22 @@ class CorrectionOptions(
     """What `fit` takes: the options that shape a fit, and none about outputs."""
 
 
-class Settings(AverageOptions, MatchOptions, DeflickerOptions, total=False):
+class PageOptions(TypedDict, total=False):
+    port: Annotated[
+        int | None,
+        Option(None, "Run", "The page's port. By default, a free one.", "N", between(0, 65535)),
+    ]
+    browser: Annotated[
+        bool,
+        Option(
+            True, "Run", "Open the page, or only print its address.", flags="--browser/--no-browser"
+        ),
+    ]
+
+
+class TuneOptions(AverageOptions, MatchOptions, PageOptions, total=False):
+    pass
+
+
+class Settings(TuneOptions, DeflickerOptions, total=False):
     """Every option, checked, with the defaults filled in. This is what the stages read."""

@@ -59,7 +59,8 @@ def is_empty(path: Path) -> bool:
 def refuse_existing(existing: Sequence[Destination]) -> None:
     others = f", as do {len(existing) - 1} more outputs" if len(existing) > 1 else ""
     choices = "--overwrite or --skip-existing" if existing[0].group else "--overwrite"
-    raise OutputExistsError(f"{existing[0].path} already exists{others}; pass {choices}")
+    paths = [file.path for file in existing]
+    raise OutputExistsError(f"{paths[0]} already exists{others}; pass {choices}", paths)
 
 
 def check_same_job(

@@ -1,13 +1,12 @@
 """An image's part of the contact sheet."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
 from PIL import Image
 
-from palette_bary.color.arrays import Colors, from_unit, to_unit
-from palette_bary.files.images.picture import Picture
+from palette_bary.color.arrays import Colors
+from palette_bary.files.images.picture import Picture, on_white
+from palette_bary.pipeline.render.display import Viewport, displayed
 
 PHOTO, HEIGHT = 420, 280  # The width and height of its place there.
 
@@ -21,21 +20,8 @@ class Row(NamedTuple):
 
 
 def thumbnail(picture: Picture, full_scale: float) -> Image.Image:
-    """Upright, in sRGB, and sized to fit its place on the sheet."""
-    rows, columns = picture.upright(picture.frames[0]).shape[:2]
-    scale = min(PHOTO / columns, HEIGHT / rows)
-    if full_scale < 1:
-        picture = scaled_up(picture, full_scale)
-    small = picture.reduced(
-        *(max(1, round(side * scale)) for side in picture.frames[0].shape[1::-1])
-    )
-    colors = picture.space.to_working(to_unit(picture.upright(np.asarray(small))))
-    return Image.fromarray(from_unit(colors, np.uint8))
-
-
-def scaled_up(picture: Picture, full_scale: float) -> Picture:
-    frame = picture.frames[0]
-    stride = max(1, min(frame.shape[:2]) // (2 * PHOTO))
-    values = to_unit(frame[::stride, ::stride])
-    values[..., : 1 if picture.is_gray else 3] /= full_scale
-    return replace(picture, frames=[from_unit(values, np.uint8)])
+    """Sized to fit its place on the sheet."""
+    pixels = displayed(picture, full_scale, Viewport(PHOTO, HEIGHT))
+    image = Image.fromarray(on_white(pixels) if picture.has_alpha else pixels)
+    scale = min(PHOTO / image.width, HEIGHT / image.height)
+    return image.resize((max(1, round(image.width * scale)), max(1, round(image.height * scale))))

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from palette_bary.color.agreement import Agreement
 from palette_bary.color.scales import FullScale
 from palette_bary.fitting.found import Found
+from palette_bary.wording import listed
 
 Status = Literal["written", "skipped", "failed", "planned", "measured"]
 
@@ -62,6 +63,14 @@ class Report:
     @property
     def failures(self) -> list[FileResult]:
         return [file for file in self.files if file.status == "failed"]
+
+    def all_warnings(self) -> list[str]:
+        """The files' and the run's. One that many files share is said once."""
+        names: dict[str, list[Path]] = {}
+        for file in self.files:
+            for warning in file.warnings:
+                names.setdefault(warning, []).append(file.input)
+        return [*(f"{listed(files)}: {text}" for text, files in names.items()), *self.warnings]
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), default=str, indent=2)

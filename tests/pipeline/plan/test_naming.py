@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import palette_bary as pb
+from palette_bary.color.lut import grid
 from palette_bary.pipeline.options.checking import settings_from
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.naming import Names
@@ -92,9 +93,10 @@ def test_a_weight_by_name_gives_what_the_plain_form_does():
 @pytest.mark.parametrize("job", ["average", "match", "harmonize", "deflicker", "apply"])
 def test_each_image_gets_its_own_strength(job):
     save_all(graded_set(3)[1])
-    given = {"match": ["--to", save(photo("rocket"), "to.png")], "apply": [lut_file(np.sqrt)]}.get(
-        job, []
-    )
+    given = {
+        "match": ["--to", save(photo("rocket"), "to.png")],
+        "apply": [lut_file(grid(5) ** 2)],
+    }.get(job, [])
     for output, strengths in (
         ("mixed", ["0.png=0", "0.5", "2*=1"]),
         ("half", ["0.5"]),

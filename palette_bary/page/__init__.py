@@ -1,0 +1,1 @@
+"""The server behind `tune`, and its static files."""

@@ -1,0 +1,1 @@
+"""For `tune`: the stages on demand, with what they gave kept for the next try."""
