@@ -114,10 +114,10 @@ def catalog() -> Iterator[Input]:
     shadow = ndimage.gaussian_filter(np.roll(cover, (10, -6), (0, 1)), (8, 8, 0))
     paper = np.linspace(0.84, 0.78, len(bowl))[:, None, None] * (1 - 0.45 * shadow)
     glazes = {  # A turn of the hue, and the light.
-        "blue": (0.56, (1.15, 1.0, 0.82)),
-        "green": (0.36, (0.72, 0.74, 0.72)),
-        "red": (0, (0.88, 1.0, 1.22)),
-        "yellow": (0.1, (1.3, 1.3, 1.3)),
+        "blue": (0.56, BULB),
+        "green": (0.36, DIM),
+        "red": (0, SHADE),
+        "yellow": (0.1, TUBE),
     }
     for name, (turn, gains) in glazes.items():
         hsv = rgb2hsv(bowl)

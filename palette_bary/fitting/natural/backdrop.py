@@ -57,7 +57,10 @@ def lights_on_backdrop(clouds: Sequence[Colors]) -> list[Light]:
     if len(grounds) < LEAST_IMAGES * len(clouds):
         return []
     usual = np.median(list(grounds.values()), 0)
-    if sum(is_light(color / usual) for color in grounds.values()) < LEAST_IMAGES * len(clouds):
+    # A colored ground may be a sky or a lawn. On gray or white paper, any tint is the light's.
+    leeway = STRAGGLERS if is_light(usual / usual.mean()) else 1
+    shared = sum(is_light(color / usual, leeway) for color in grounds.values())
+    if shared < LEAST_IMAGES * len(clouds):
         return []
     telling = {
         number: color
