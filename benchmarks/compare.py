@@ -18,7 +18,7 @@ OURS = {
     "no-smooth": ["--exact", "--no-smooth"],
 }
 METHODS = (*OURS, *PEERS)
-OTHER_JOBS = ("match", "deflicker", "apply")
+OTHER_JOBS = ("match", "harmonize", "deflicker", "apply")
 
 
 def some_lut(path: Path) -> Path:
@@ -33,8 +33,8 @@ def command(method: str, folder: Path, output: Path, lossless: bool = False) -> 
         return [*PRODUCT, "average", folder, *OURS[method], *options]
     if method == "match":
         return [*PRODUCT, "match", folder, "--to", images_in(folder)[0], *options]
-    if method == "deflicker":
-        return [*PRODUCT, "deflicker", folder, *options]
+    if method in ("harmonize", "deflicker"):
+        return [*PRODUCT, method, folder, *options]
     if method == "apply":
         return [*PRODUCT, "apply", some_lut(output.with_suffix(".cube")), folder, *options]
     return [sys.executable, "-m", "benchmarks.peers", method, folder, output, *[".png"] * lossless]

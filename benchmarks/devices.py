@@ -1,76 +1,76 @@
-"""Checks a device against the CPU, and times both: `python -m benchmarks.devices FOLDER`."""
+"""Times the same work on a GPU and on the CPU, and fails if their pictures differ."""
 
 import argparse
+import tempfile
 import time
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import print_row
-from benchmarks.scoring import images_in, load, score
-from palette_bary import UsageError, average_arrays
-from palette_bary.fitting.devices import choose_device
-from palette_bary.fitting.settings import EFFORTS
-from palette_bary.fitting.to_barycenter import fit_jointly
-from palette_bary.fitting.to_target import fit_to_targets
-from palette_bary.pipeline.options.checking import settings_from
-from palette_bary.pipeline.options.declarations import FitOptions
-from palette_bary.pipeline.plan.planning import plan_in_memory
-from palette_bary.pipeline.sample.palettes import sample_groups
-from palette_bary.pipeline.workers.pool import fit_settings_from
+from benchmarks.measuring import PRODUCT, print_row, run_once
+from benchmarks.photo_sets import make_set
+from benchmarks.scoring import images_in, load
+from palette_bary import Solver, barycenter
 
-MANY = 256
 ALLOWED_LEVELS = 3.0  # Rounding differs between devices, and acts like another seed.
+WIDTH = 296  # As many pixels as a tile of 256 x 256.
+CLOUDS, POINTS = 4, 8192
 
 
-def warm_seconds(warm_up: Callable[[], object], work: Callable[[], object]) -> float:
-    """The fits return NumPy arrays, so the device has finished when they do."""
-    warm_up()
+def levels_between(first: Path, second: Path) -> float:
+    """RMS, for the image that differs most."""
+    gaps = (load(path).astype(float) - load(second / path.name) for path in images_in(first))
+    return max(np.sqrt(np.square(gap).sum(2).mean()) for gap in gaps)
+
+
+def compare_commands(folder: Path, words: Sequence[str], devices: Sequence[str]) -> float:
+    seconds, outputs = [], [folder.with_name(name) for name in ("on-gpu", "on-cpu")]
+    for device, output in zip(devices, outputs, strict=True):
+        options = [*words, "--device", device, "-o", output, "--overwrite", "-q"]
+        seconds.append(f"{run_once([*PRODUCT, 'average', folder, *options]).seconds:.1f}")
+    gap = levels_between(*outputs)
+    print_row(len(images_in(folder)), " ".join(words), *seconds, f"{gap:.2f}")
+    return gap
+
+
+def solver_seconds(dimension: int, steps: int, device: str) -> float:
+    rng = np.random.default_rng(0)
+    clouds = rng.normal(size=(CLOUDS, POINTS, dimension)) * rng.uniform(
+        0.5, 2, (CLOUDS, 1, dimension)
+    )
+    barycenter(clouds, solver=Solver(steps=1, device=device))  # The kernels load on first use.
     start = time.perf_counter()
-    work()
+    barycenter(clouds, solver=Solver(steps=steps, device=device))
     return time.perf_counter() - start
-
-
-def measure(paths: list[Path], device: str) -> list[np.ndarray]:
-    images, defaults = [load(path) for path in paths], settings_from({}, FitOptions)
-    settings = fit_settings_from(defaults, choose_device(device, workers=1))
-    name, at_once = settings.device.name, settings.device.at_once
-    samples = sample_groups(plan_in_memory(images, defaults).groups, defaults)
-    palettes = [sample.palette for sample in samples]
-    fit = partial(fit_jointly, palettes, [1] * len(palettes), EFFORTS["normal"].joint, settings)
-    center = fit()[1]
-    pairs = [(palettes[number % len(palettes)], center) for number in range(MANY)]
-
-    def match(count: int) -> None:
-        for first in range(0, count, at_once):
-            fit_to_targets(pairs[first : first + at_once], settings)
-
-    results = average_arrays(images, device=device)
-    seconds = warm_seconds(fit, fit), warm_seconds(partial(match, 1), partial(match, MANY))
-    disagreement = score(zip(images, results, strict=True)).disagreement
-    print_row(name, *(f"{value:.3g}" for value in (*seconds, disagreement)))
-    return results
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
     parser.add_argument("--device", default="cuda")
+    parser.add_argument("--counts", nargs="+", type=int, default=[3, 300])
+    parser.add_argument("--efforts", nargs="+", default=["normal", "best"])
+    parser.add_argument("--jobs", nargs="+", default=["2", "16"])
+    parser.add_argument("--dimensions", nargs="*", type=int, default=[3, 8, 16, 64, 256])
+    parser.add_argument("--steps", type=int, default=100)
     options = parser.parse_args()
-    try:
-        choose_device(options.device)
-    except UsageError as error:
-        parser.error(str(error))
-    print_row("device", "fit, seconds", f"{MANY} matches, seconds", "disagreement", is_header=True)
-    own, reference = (measure(images_in(options.folder), name) for name in (options.device, "cpu"))
-    gap = max(
-        np.sqrt(np.square(a.astype(float) - b).sum(2).mean())
-        for a, b in zip(own, reference, strict=True)
-    )
-    print(f"The largest difference between the devices is {gap:.2f} levels RMS.")
-    raise SystemExit(int(gap > ALLOWED_LEVELS))
+    devices, gaps = [options.device, "cpu"], []
+
+    print_row("images", "options", *(f"{d}, s" for d in devices), "levels apart", is_header=True)
+    for count in options.counts:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = make_set(Path(scratch, "in"), count, WIDTH, "png")
+            for effort in options.efforts:
+                for jobs in options.jobs:
+                    words = ["--effort", effort, "--jobs", jobs]
+                    gaps.append(compare_commands(folder, words, devices))
+
+    print_row("dimensions", *(f"{device}, s" for device in devices), is_header=True)
+    for dimension in options.dimensions:
+        times = (solver_seconds(dimension, options.steps, device) for device in devices)
+        print_row(dimension, *(f"{seconds:.2f}" for seconds in times))
+    if max(gaps) > ALLOWED_LEVELS:
+        raise SystemExit(f"the devices' pictures differ by more than {ALLOWED_LEVELS} levels RMS")
 
 
 if __name__ == "__main__":

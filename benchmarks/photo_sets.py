@@ -19,17 +19,19 @@ def sources() -> list[np.ndarray]:
     ]
 
 
-def make_set(folder: Path, count: int, width: int, suffix: str, one_scene: bool = False) -> Path:
+def make_set(folder: Path, count: int, width: int, suffix: str, kind: str = "unlike") -> Path:
     """Each image gets its own exposure, white balance and noise. TIFFs are 16-bit."""
     folder.mkdir(parents=True, exist_ok=True)
     rng, size = np.random.default_rng(0), (width, width * 3 // 4)
+    pan = width // 2 if kind == "pan" else 0
     scenes = [
-        np.asarray(Image.fromarray(photo).resize(size), np.float32) / 255
-        for photo in sources()[: 1 if one_scene else None]
+        np.asarray(Image.fromarray(photo).resize((width + pan, size[1])), np.float32) / 255
+        for photo in sources()[: None if kind == "unlike" else 1]
     ]
     for number in range(count):
         gain, gamma = np.exp(rng.normal(0, 0.07, (2, 3))).astype(np.float32)
-        pixels = gain * scenes[number % len(scenes)] ** gamma
+        left = pan * number // count
+        pixels = gain * scenes[number % len(scenes)][:, left : left + width] ** gamma
         pixels = (pixels + rng.standard_normal((*pixels.shape[:2], 1), np.float32) / 80).clip(0, 1)
         path = folder / f"image{number}.{suffix}"
         if suffix == "tif":
@@ -49,4 +51,5 @@ if __name__ == "__main__":
         "--width", type=int, default=4000, help="4000 makes 12 MP, and 1632 makes 2"
     )
     parser.add_argument("--suffix", choices=["jpg", "png", "tif"], default="jpg")
+    parser.add_argument("--kind", choices=["unlike", "scene", "pan"], default="unlike")
     make_set(**vars(parser.parse_args()))

@@ -1,7 +1,7 @@
 """Where a run's fits take place, and what happens when that device runs out of memory."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 from palette_bary.errors import PaletteBaryError, UsageError
@@ -9,6 +9,10 @@ from palette_bary.errors import PaletteBaryError, UsageError
 Fittable = TypeVar("Fittable")
 Answer = TypeVar("Answer")
 
+# Enough to spread the cost of calling torch, which is most of a lone fit's.
+CLOUDS_ON_THE_CPU = 32
+MOST_CLOUDS_ON_A_GPU = 512  # Each one also holds host memory, and a batch reports no progress.
+BYTES_PER_CLOUD = 12 << 20  # What one fit takes on a GPU, at the highest effort.
 SMALLER_BATCHES = "the GPU ran out of memory, so the fit went on in smaller batches"
 ON_THE_CPU = "the GPU ran out of memory, so the fit went on with the CPU"
 
@@ -18,32 +22,41 @@ class Device:
     """Chosen once for a run, so that every worker and the summary agree.
 
     Attributes:
-        at_once: How many independent palettes a worker fits in one batch.
+        at_once: How many independent palettes are fitted in one batch.
         may_use_cpu: Whether the user left the choice to us.
         notes: Why a GPU that is there is not used.
     """
 
     name: str = "cpu"
-    at_once: int = 1
+    at_once: int = CLOUDS_ON_THE_CPU
     may_use_cpu: bool = True
     notes: tuple[str, ...] = ()
 
+    @property
+    def is_gpu(self) -> bool:
+        return self.name != "cpu"
 
-def choose_device(request: str, workers: int) -> Device:
+
+def choose_device(request: str, gpu_pays: bool = True) -> Device:
+    """`gpu_pays` says whether the job would be done sooner on one, which is what "auto" asks."""
+    is_auto = request == "auto"
+    if request == "cpu" or (is_auto and not gpu_pays):
+        return Device()
     import torch
 
-    from palette_bary.transport.devices import clouds_at_once, resolve
+    from palette_bary.transport.devices import resolve
 
-    is_auto, cpu = request == "auto", Device(at_once=clouds_at_once(resolve("cpu"), workers))
-    if is_auto and not torch.cuda.is_available():
-        return cpu
+    if is_auto and not torch.cuda.device_count():
+        return Device()
     try:
-        device = resolve("cuda" if is_auto else request)
+        gpu = resolve("cuda" if is_auto else request)
     except UsageError as error:
         if not is_auto:
             raise
-        return replace(cpu, notes=(f"{error}; the CPU is used instead",))
-    return Device(str(device), clouds_at_once(device, workers), may_use_cpu=is_auto)
+        return Device(notes=(f"{error}; the CPU is used instead",))
+    free_bytes, _ = torch.cuda.mem_get_info(gpu)
+    at_once = max(1, min(MOST_CLOUDS_ON_A_GPU, free_bytes // 2 // BYTES_PER_CLOUD))
+    return Device(str(gpu), at_once, may_use_cpu=is_auto)
 
 
 def within_memory(
@@ -57,7 +70,7 @@ def within_memory(
     try:
         return fit(problems, device.name), ()
     except RuntimeError as error:
-        if device.name == "cpu" or not is_out_of_memory(error):
+        if not device.is_gpu or not is_out_of_memory(error):
             raise
     # Out here, the failed attempt's tensors have been released.
     if len(problems) > 1:

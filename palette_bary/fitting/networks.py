@@ -67,7 +67,7 @@ def networks_of(result: "Barycenter", clouds: Sequence[Colors], gray: bool) -> l
     """They are moved to the CPU, so that any worker can use them."""
     networks = []
     for fit, cloud in zip(result.clouds, clouds, strict=True):
-        maps = None if fit.diverged else fit.maps.on_cpu()
+        maps = None if fit.diverged else fit.maps_on("cpu")
         networks.append(Networks(maps, fit.converged, gray, gray and is_gray(cloud)))
     return networks
 
@@ -138,6 +138,6 @@ def train_on_pairs(
         return []
     fits, notes = within_memory(train, pairs, settings.device)
     return [
-        Networks(maps and maps.on_cpu(), converged, gray, gray and is_gray(cloud), notes, False)
+        Networks(maps, converged, gray, gray and is_gray(cloud), notes, False)
         for (maps, converged), cloud in zip(fits, clouds, strict=True)
     ]

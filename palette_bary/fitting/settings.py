@@ -1,7 +1,9 @@
 """How the solver is set up for colors, and how much work each image gets."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import starmap
+from typing import Any, NamedTuple
 
 from palette_bary.color.arrays import LEVELS
 from palette_bary.color.fitted_map import COARSE_LUT, FINE_LUT
@@ -85,7 +87,12 @@ EFFORTS = {
 
 @dataclass(frozen=True)
 class FitSettings:
-    """`found` is what the first few images of a large set had in common. The rest go by it."""
+    """How a run fits.
+
+    Attributes:
+        found: What the first few images of a large set had in common. The rest go by it.
+        share_out: Like `starmap`. It runs a batch's work between trainings, on any idle workers.
+    """
 
     effort: str
     max_slope: float
@@ -93,6 +100,7 @@ class FitSettings:
     device: Device
     natural: bool
     found: Found | None = None
+    share_out: Callable[..., Iterator[Any]] = starmap
 
     def solver(self, base: Solver, device: str) -> Solver:
         assert isinstance(base.method, DefaultMethod)

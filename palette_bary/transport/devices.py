@@ -11,12 +11,11 @@ from torch import Tensor
 
 from palette_bary.errors import UsageError
 
-# The working memory of one cloud's fit at the highest effort, with room to spare.
-BYTES_PER_CLOUD = 96 << 20
-MOST_CLOUDS = 256  # Each one also holds host memory, and a batch reports no progress.
-CLOUDS_IN_CACHE = 32  # Enough to spread the cost of calling torch, which is most of a lone fit's.
 WIDE = 128  # Dimensions. From here, operations are long enough to share among threads.
+GPU_NAME = re.compile(r"cuda(:(0|[1-9]\d?))?")
 OUT_OF_MEMORY = re.compile("out of memory|_STATUS_ALLOC_FAILED")
+OLD_DRIVER = re.compile("driver on your system is too old|driver version is insufficient")
+OLD_CARD = re.compile("no kernel image")
 RESOLVING = threading.Lock()
 
 
@@ -29,15 +28,26 @@ def resolve(name: str) -> torch.device:
             return resolve("cuda")
         except UsageError:
             return torch.device("cpu")
-    if not re.fullmatch(r"cuda(:(0|[1-9]\d?))?", name):
+    if not GPU_NAME.fullmatch(name):
         raise UsageError(f"device must be auto, cpu, cuda or cuda:N, not {name!r}")
-    if not torch.cuda.is_available():
+    # Unlike `is_available`, this count includes a card whose driver is too old.
+    if not torch.cuda.device_count():
         cause = "no CUDA GPU was found" if torch.version.cuda else "this torch is a CPU-only build"
         raise UsageError(f"device {name} is not available: {cause}")
     try:
         return first_use(name)
     except RuntimeError as error:
-        raise UsageError(f"device {name} doesn't work: {str(error).splitlines()[0]}") from error
+        raise UsageError(f"device {name} doesn't work: {cause_of(error)}") from error
+
+
+def cause_of(error: RuntimeError) -> str:
+    """Why a card that is there can't be used."""
+    words, build = str(error).splitlines()[0], f"this torch, built for CUDA {torch.version.cuda}"
+    if OLD_DRIVER.search(words):
+        return f"the GPU's driver is too old for {build}; update the driver"
+    if OLD_CARD.search(words):
+        return f"the GPU's model is not supported by {build}; install a build that supports it"
+    return words
 
 
 def first_use(name: str) -> torch.device:
@@ -92,11 +102,3 @@ def side_by_side(function: Callable[[Tensor], Tensor], chunks: Sequence[Tensor])
     threads = min(torch.get_num_threads(), len(chunks)) if chunks[0].is_cpu else 1
     with one_thread(), ThreadPoolExecutor(threads) as pool:
         return list((pool.map if threads > 1 else map)(plain_modes()(function), chunks))
-
-
-def clouds_at_once(device: torch.device, workers: int) -> int:
-    """How many independent clouds each of these workers is to fit in one batch."""
-    if device.type == "cpu":
-        return CLOUDS_IN_CACHE
-    affordable = torch.cuda.mem_get_info(device)[0] // 2 // BYTES_PER_CLOUD // workers
-    return max(1, min(MOST_CLOUDS, affordable))

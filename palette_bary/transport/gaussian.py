@@ -4,6 +4,11 @@ import torch
 from torch import Tensor
 
 
+def identity(dimension: int) -> Tensor:
+    """On the host, as all setting up is, whatever the caller has made torch's default device."""
+    return torch.eye(dimension, device="cpu")
+
+
 def power(matrix: Tensor, exponent: float, low: float = 1e-12) -> Tensor:
     """A power of symmetric matrices (..., D, D), with eigenvalues raised to at least `low`."""
     values, vectors = torch.linalg.eigh(matrix)
@@ -17,7 +22,7 @@ def barycenter_covariance(covariances: Tensor, weights: Tensor) -> Tensor:
     for _ in range(50):  # At most: it ends once a step is all but the identity.
         step = (weights * linear_map(covariance, covariances)).sum(0)
         covariance = step @ covariance @ step
-        if (step - torch.eye(len(step))).abs().max() < 1e-5:
+        if (step - identity(len(step))).abs().max() < 1e-5:
             break
     return covariance
 

@@ -1,7 +1,7 @@
 """One cloud's fitted maps, as a value that pickles."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -62,12 +62,6 @@ class CloudMaps:
 
     def backward(self, points: NDArray[np.float32]) -> NDArray[np.float32]:
         return self.sent(points, back=True).cpu().numpy()
-
-    def on_cpu(self) -> "CloudMaps":
-        if self.mean.is_cpu:
-            return self
-        pair = self.pair.only([0], torch.device("cpu"))
-        return replace(self, pair=pair, mean=self.mean.cpu(), target_mean=self.target_mean.cpu())
 
     def sent(self, points: Points, back: bool = False) -> Tensor:
         """The result is on the maps' device."""

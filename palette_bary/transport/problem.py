@@ -37,7 +37,7 @@ class Problem:
             raise UsageError("at least one point cloud is needed")
         self.device, self.batch = device, solver.batch
         self.rng, source_rng, target_rng = (np.random.default_rng(solver.seed) for _ in range(3))
-        shares = torch.tensor(normalized(weights, len(clouds)), dtype=torch.float64)
+        shares = torch.from_numpy(np.array(normalized(weights, len(clouds)), float))
         inputs = Distributions(clouds, source_rng.spawn(1)[0])
         fixed = None if target is None else Distributions([target], target_rng.spawn(1)[0])
         self.count, self.dimension = inputs.means.shape[:2]
@@ -54,7 +54,7 @@ class Problem:
             # Far points have great leverage on the map of a small cloud, so they must weigh less.
             self.anchor_mass = self.anchor.mass * min(1.0, variance / cube_variance)
         self.unit = variance**0.5 or 1.0
-        ridge = RIDGE * torch.eye(self.dimension)
+        ridge = RIDGE * gaussian.identity(self.dimension)
         self.covariances = inputs.covariances / self.unit**2 + ridge
         self.target_covariance = gaussian.barycenter_covariance(
             targets.covariances / self.unit**2 + ridge, mix
@@ -67,7 +67,9 @@ class Problem:
 
         if self.anchor:
             sobol = torch.quasirandom.SobolEngine(self.dimension, scramble=False)
-            spots = (sobol.draw(ANCHOR_POINTS).T + torch.from_numpy(self.rng.random(1))).frac()
+            spots = (
+                sobol.draw(ANCHOR_POINTS).T.cpu() + torch.from_numpy(self.rng.random(1))
+            ).frac()
             span = self.anchor.high - self.anchor.low
             self.anchor_points = self.on_device(self.anchor.low + span * spots)
 

@@ -101,4 +101,4 @@ class Barycenter:
     def _maps(self, index: int) -> CloudMaps:
         if self.clouds[index].diverged:
             raise DivergenceError(clouds=[index])
-        return self.clouds[index].maps
+        return self.clouds[index].maps_on(self._problem.device)

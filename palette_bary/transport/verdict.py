@@ -1,7 +1,9 @@
 """How good a fit is, cloud by cloud. Figures are mean squared distances in the data's units."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import torch
@@ -37,7 +39,15 @@ class CloudFit:
     converged: bool
     diverged: bool
     steps: int
-    maps: CloudMaps = field(repr=False)
+    maps_on: Callable[[torch.device | str], CloudMaps] = field(repr=False)
+
+
+def maps_of(
+    problem: Problem, pair: NetworkPair, cloud: int, device: torch.device | str
+) -> CloudMaps:
+    """Copied out of the batch only when they are wanted, since most verdicts are not the last."""
+    means = problem.means[cloud].to(device), problem.target_mean[0].to(device)
+    return CloudMaps(pair.only([cloud], torch.device(device)), *means, problem.unit)
 
 
 def probe_of(problem: Problem) -> Tensor:
@@ -74,16 +84,15 @@ def judge(problem: Problem, pair: NetworkPair, steps: int) -> tuple[list[CloudFi
     costs = mean_squares(problem, y - x + (problem.target_mean - problem.means) / problem.unit)
     cycle_errors = mean_squares(problem, pair.backward(y) - x)
     after, untrained = mismatches(problem, y), mismatches(problem, x)
-    fits = []
+    fits, variance = [], problem.variance
     for cloud in range(problem.count):
         errors = costs[cloud], after[cloud], cycle_errors[cloud]
         # Sliding the cloud onto the target's mean is the least that a fit should achieve.
-        is_worse = after[cloud] > 2 * untrained[cloud] + 0.1 * problem.variance
+        is_worse = after[cloud] > 2 * untrained[cloud] + 0.1 * variance
         diverged = is_worse or not all(map(math.isfinite, errors))
-        converged = not diverged and max(errors[1:]) < CONVERGED * problem.variance
-        means = problem.means[cloud], problem.target_mean[0]
-        maps = CloudMaps(pair.only([cloud]), *means, problem.unit)
-        fits.append(CloudFit(*errors, converged, diverged, steps, maps))
+        converged = not diverged and max(errors[1:]) < CONVERGED * variance
+        maps_on = partial(maps_of, problem, pair, cloud)
+        fits.append(CloudFit(*errors, converged, diverged, steps, maps_on))
     if problem.fixed_target:
         return fits, 0.0
     mix = problem.mix(evenly_weighted(y), 0).points

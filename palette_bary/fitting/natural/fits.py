@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +12,7 @@ from palette_bary.errors import DivergenceError
 from palette_bary.fitting.fit import Trained
 from palette_bary.fitting.found import Found
 from palette_bary.fitting.natural.comparison import Comparison
-from palette_bary.fitting.natural.finding import are_one_picture
+from palette_bary.fitting.natural.finding import Finding, are_one_picture
 from palette_bary.fitting.natural.histograms import evened_out
 from palette_bary.fitting.networks import (
     Networks,
@@ -24,6 +23,7 @@ from palette_bary.fitting.networks import (
 from palette_bary.fitting.palettes import palette_from
 from palette_bary.fitting.settings import Budget, FitSettings
 from palette_bary.transport.ordering import thin
+from palette_bary.transport.pairs import Pairs
 from palette_bary.transport.settings import OnStep
 
 BY_TRANSPORT = (Found.SAME_PICTURE, Found.DIFFERENT_THINGS)
@@ -90,7 +90,8 @@ def mixed_results(
 def to_target(
     images: Sequence[Palette], target: Palette, budget: Budget, settings: FitSettings
 ) -> list[Trained]:
-    comparisons = [Comparison([image, target], [0, 1], 1, settings.found) for image in images]
+    tasks = (([image, target], [0, 1], 1, settings.found) for image in images)
+    comparisons = list(settings.share_out(Comparison, tasks))
     batches: dict[tuple[Found, bool], list[Comparison]] = defaultdict(list)
     for comparison in comparisons:
         for found in BY_TRANSPORT:
@@ -104,9 +105,11 @@ def to_target(
             comparison.take_transport(0, found, fitted, cloud)
 
     pairs = {}
-    for number, comparison in enumerate(comparisons):
-        with suppress(DivergenceError):  # It fails alone.
-            (pairs[number],) = comparison.settle(budget.pairs)
+    settled = settings.share_out(settled_alone, ((each, budget.pairs) for each in comparisons))
+    for number, (finding, its_pairs) in enumerate(settled):
+        comparisons[number].finding = finding
+        if its_pairs:
+            pairs[number] = its_pairs
     clouds = [images[number].colors for number in pairs]
     networks = train_on_pairs(
         list(pairs.values()), clouds, is_gray(target.colors), budget, settings
@@ -116,3 +119,12 @@ def to_target(
         comparison.trained(by_number.get(number, Networks(None)))
         for number, comparison in enumerate(comparisons)
     ]
+
+
+def settled_alone(comparison: Comparison, count: int) -> tuple[Finding, Pairs | None]:
+    """The finding may change, and this may be another process. An image that fails has no pairs."""
+    try:
+        (pairs,) = comparison.settle(count)
+    except DivergenceError:
+        pairs = None
+    return comparison.finding, pairs

@@ -118,8 +118,8 @@ def after_votes(
     warnings: list[str] = []
     weight = sum(log.voted.values())
     while voters := log.next_voters(len(log.voted)):
-        batches = workers.batches(voters, len(voters), settings.device.at_once)
-        votes = list(workers.map(vote, ((batch, palette, settings) for batch in batches)))
+        batches = workers.palette_batches(voters, len(voters))
+        votes = list(workers.map_fits(vote, ((batch, palette, settings) for batch in batches)))
         palette, weight = voting.after_round(palette, weight, votes)
         warnings += [note for batch in votes for note in sorted(batch.notes)]
     return palette, list(dict.fromkeys(warnings))

@@ -20,13 +20,13 @@ from palette_bary.pipeline.workers.pool import Workers
 def fit_groups(
     groups: Sequence[Group], shared: SharedPalette, workers: Workers
 ) -> Iterator[tuple[Group, Sample, Fit]]:
-    """Those of the joint fit come first. The others are read, and then fitted, on all workers."""
+    """Those of the joint fit come first. The others are read, and then fitted in batches."""
     yield from ((group, *shared.fitted[group]) for group in groups if group in shared.fitted)
     others = [group for group in groups if group not in shared.fitted]
     settings = replace(workers.fit_settings(), found=shared.found)
     samples, again = tee(with_targets(others, shared.palette, workers.settings, workers.map))
     batches = workers.fit_batches(again, len(others))
-    fits = workers.map(fit_batch, ((batch, workers.settings, settings) for batch in batches))
+    fits = workers.map_fits(fit_batch, ((batch, workers.settings, settings) for batch in batches))
     for group, (sample, _), fit in zip(others, samples, chain.from_iterable(fits), strict=True):
         yield group, sample, fit
 

@@ -22,13 +22,13 @@ from palette_bary.pipeline.workers.pool import Workers
 def render_to(shared: SharedPalette, plan: Plan, workers: Workers) -> Iterator[Outcome]:
     """A folder or a clip is fitted first, so that all the workers can help to render it.
 
-    A lone image stays with one worker from start to end, so that it is decoded once.
+    On the CPU, a lone image stays with one worker from start to end, so that it is decoded once.
     """
     settings, requests = workers.settings, plan.requests
     spread, lone = list[Group](), list[Group]()
     for group in requests:
         is_spread = group in shared.fitted or len(group.images) > 1 or group.images[0].source.clip
-        (spread if is_spread else lone).append(group)
+        (spread if is_spread or workers.feeds_a_gpu else lone).append(group)
     tasks = (
         task
         for group, sample, fit in fit_groups(spread, shared, workers)

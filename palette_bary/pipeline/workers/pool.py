@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any
 
 from palette_bary.files.sources import FileSource, Source
-from palette_bary.fitting.devices import Device, choose_device
+from palette_bary.fitting.devices import CLOUDS_ON_THE_CPU, Device, choose_device
 from palette_bary.fitting.settings import FitSettings
 from palette_bary.pipeline.options.checking import for_workers
 from palette_bary.pipeline.options.declarations import Settings
@@ -48,7 +49,7 @@ class Workers(ExitStack):
         self._on_progress = settings["on_progress"]
         self._wait: Callable[[Future[Any]], Any] = Future.result
         self._has_processes = False
-        self._pixels = usual_pixel_count(sources)
+        self._fits, self._pixels = fits, usual_pixel_count(sources)
         self.count, self.share_memory = settings["jobs"] or 0, False
         try:
             self._executor = self._start(sources, settings, fits, with_torch)
@@ -70,27 +71,31 @@ class Workers(ExitStack):
         if isinstance(sources[0], FileSource) and processes_pay(
             fits, self.count, settings, with_torch
         ):
-            pool = self.enter_context(process_pool(self.count, with_torch))
-            # Asking one of them spares this process from loading torch at all.
-            if with_torch:
-                request = settings["device"], self.count
-                self.device = next(mapped(pool, Future.result, 1, choose_device, [request]))
-            if not self.device or self.device.name == "cpu":
-                self._has_processes = True
-                return pool
-            self.device = None
-            pool.shutdown(kill_workers=True)  # A GPU is best fed by one process.
+            self._has_processes = True
+            return self.enter_context(process_pool(self.count, with_torch))
         self.share_memory = True
         return self.enter_context(thread_pool(self.count))
 
     def fit_settings(self) -> FitSettings:
-        """Unless a worker has, the first call loads torch and chooses the whole run's device."""
+        """The first call chooses the whole run's device, and loads torch if it is needed here."""
         if self.device is None:
-            from palette_bary.transport.devices import one_thread
+            pays = gpu_pays(self._fits, self.count, self.settings)
+            self.device = choose_device(self.settings["device"], pays)
+            if self._trains_here:
+                from palette_bary.transport.devices import one_thread
 
-            self.enter_context(one_thread())
-            self.device = choose_device(self.settings["device"], self.count)
-        return fit_settings_from(self.settings, self.device)
+                self.enter_context(one_thread())
+        settings = fit_settings_from(self.settings, self.device)
+        return replace(settings, share_out=self.map) if self.device.is_gpu else settings
+
+    @property
+    def feeds_a_gpu(self) -> bool:
+        """Then the job's own thread trains, in large batches, and the workers do all the rest."""
+        return self.fit_settings().device.is_gpu
+
+    @property
+    def _trains_here(self) -> bool:
+        return not self._has_processes or self.feeds_a_gpu
 
     def map(self, function: Callable[..., Value], tasks: Tasks, ahead: int = 0) -> Iterator[Value]:
         """Results in order. Work starts at once, but runs only a little ahead of the reader."""
@@ -105,30 +110,36 @@ class Workers(ExitStack):
         with thread_pool(count) as pool:
             yield partial(mapped, pool, Future.result, count + 1)
 
+    def map_fits(self, function: Callable[..., Value], tasks: Tasks) -> Iterator[Value]:
+        """As `map`, for a function that trains."""
+        return starmap(function, tasks) if self.feeds_a_gpu else self.map(function, tasks)
+
     def with_torch(self, function: Callable[..., Value], *arguments: Any) -> Value:
         """Call the function where torch is loaded already."""
-        if self._has_processes:
-            return next(self.map(function, [arguments]))
-        return function(*arguments)
+        if self._trains_here:
+            return function(*arguments)
+        return next(self.map(function, [arguments]))
 
     def teller(self, stage: str) -> Callable[[float], None] | None:
         """For `with_torch`: it reports the share of a stage that is done, if it can be heard."""
-        return None if self._has_processes else partial(self.tell, stage, total=1)
+        return partial(self.tell, stage, total=1) if self._trains_here else None
 
     def batches(self, values: Iterable[Value], total: int, most: int) -> Iterator[list[Value]]:
         """Of at most `most` values each, and sized so that the workers finish together."""
-        turns = -(-total // (most * self.count))
-        size, rest = -(-total // (turns * self.count)) if total else 1, iter(values)
-        while batch := list(islice(rest, size)):
-            yield batch
+        return even_batches(values, total, most, self.count)
+
+    def palette_batches(self, values: Iterable[Value], total: int) -> Iterator[list[Value]]:
+        """For `map_fits`: as many as the device fits at once."""
+        takers = 1 if self.feeds_a_gpu else self.count
+        return even_batches(values, total, self.fit_settings().device.at_once, takers)
 
     def fit_batches(self, values: Iterable[Value], total: int) -> Iterator[list[Value]]:
-        """Of images that a worker is to read and then fit together."""
-        device = self.fit_settings().device
-        most = min(device.at_once, PIXELS_A_BATCH // self._pixels)
+        """The same for images, which a worker may hold while it fits them."""
+        if self.feeds_a_gpu:
+            return self.palette_batches(values, total)
+        most = min(CLOUDS_ON_THE_CPU, PIXELS_A_BATCH // self._pixels)
         # Where a batch gains nothing, it would only hold up the progress bar and Ctrl-C.
-        is_large_fit = self.settings["effort"] == "best" and device.name == "cpu"
-        if is_large_fit or self.settings["paired"]:  # Only images with one target make a batch.
+        if self.settings["effort"] == "best" or self.settings["paired"]:
             most = 1
         return self.batches(values, total, max(1, most))
 
@@ -141,6 +152,19 @@ class Workers(ExitStack):
         for done, value in enumerate(values, 1):
             self.tell(stage, done, total)
             yield value
+
+
+def even_batches(
+    values: Iterable[Value], total: int, most: int, takers: int
+) -> Iterator[list[Value]]:
+    turns = -(-total // (most * takers))
+    size, rest = -(-total // (turns * takers)) if total else 1, iter(values)
+    while batch := list(islice(rest, size)):
+        yield batch
+
+
+def gpu_pays(fits: int, workers: int, settings: Settings) -> bool:
+    return settings["effort"] == "best"
 
 
 def fit_settings_from(settings: Settings, device: Device) -> FitSettings:

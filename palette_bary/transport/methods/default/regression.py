@@ -59,7 +59,7 @@ def moments(points: Tensor, masses: Tensor) -> tuple[Tensor, Tensor]:
 
 @plain_modes()
 def regress(problems: Sequence[Pairs], solver: Solver) -> list[PairFit]:
-    """A map for each problem. They have equally many pairs, and don't affect each other."""
+    """A map on the CPU for each. They have equally many pairs, and don't affect each other."""
     method, device = solver.method, resolve(solver.device)
     assert isinstance(method, DefaultMethod) and method.groups
     with one_thread():
@@ -71,22 +71,23 @@ def regress(problems: Sequence[Pairs], solver: Solver) -> list[PairFit]:
         extent = (y.amax(2) - y.amin(2)).amax(1)
         spread = y_covariance.diagonal(dim1=1, dim2=2).mean(1).sqrt()
         unit = torch.maximum(spread, LEAST_UNIT * extent)[:, None, None]
-        ridge = RIDGE * torch.eye(x.shape[1])
+        ridge = RIDGE * gaussian.identity(x.shape[1])
         x_covariance, y_covariance = x_covariance / unit**2 + ridge, y_covariance / unit**2 + ridge
 
         def on_device(values: Tensor) -> Tensor:
             return values.to(device, torch.float32).contiguous()
 
         back, floor = gaussian.linear_map(y_covariance, x_covariance), 1 / method.max_slope
-        start = Start(SHARPNESS, REACH, torch.full((len(x),), BEND))
+        start = Start(SHARPNESS, REACH, x.new_full([len(x)], BEND))
         shape = method.groups, method.units
         phi = initial_potentials(back, y_covariance, floor, shape, start, device)
         destinations = Batch(on_device((y - y_mean) / unit), on_device(masses))
         errors = train(phi, on_device((x - x_mean) / unit), destinations, solver.steps)
-        pair = ConjugatePair(Quadratics(on_device(gaussian.power(back, -1, low=floor))), phi)
+        guess = Quadratics(gaussian.power(back, -1, low=floor).float())
+        pair = ConjugatePair(guess, phi.only(list(range(len(x))), x.device))
         fits = []
         for number, error in enumerate(errors):
-            means = on_device(x_mean[number]), on_device(y_mean[number])
+            means = x_mean[number].float(), y_mean[number].float()
             maps = CloudMaps(pair.only([number]), *means, float(unit[number]))
             # A sound fit misses by far less than the destinations are spread. NaN fails too.
             variance = x.shape[1]  # In this unit.

@@ -52,7 +52,7 @@ def starts_for(problem: Problem, forth: Tensor, will_train: bool) -> tuple[Start
     right, they only spoil it, and so they do if there is to be no training.
     """
     left = mismatches(problem, problem.on_device(forth) @ probe_of(problem))
-    hardness = torch.tensor(left).sqrt() / (HARD * problem.unit)
+    hardness = torch.tensor(left, device="cpu").sqrt() / (HARD * problem.unit)
     bend = (MOST_BEND * hardness).clamp(LEAST_BEND, MOST_BEND) * (1 if will_train else 1e-6)
     phi = Start(sharpness=1.5, reach=2.5, bend=bend)
     return phi, Start(sharpness=1.1, reach=3.0, bend=bend.clamp_max(LEAST_BEND))
@@ -73,7 +73,7 @@ def initial_potentials(
     def on_device(values: Tensor) -> Tensor:
         return values.to(device, torch.float32)
 
-    root = gaussian.power(linear - floor * torch.eye(dimension), 0.5, low=0.02)
+    root = gaussian.power(linear - floor * gaussian.identity(dimension), 0.5, low=0.02)
     potentials = Potentials(on_device(root), floor, groups, units)
     # The units' places are the same for every seed, which keeps the seeds' maps close.
     noise = torch.from_numpy(np.random.default_rng(0).standard_normal((groups * units, dimension)))
@@ -126,7 +126,7 @@ class DefaultTrainer:
         if method.start == "gaussian":
             back = gaussian.linear_map(target, covariances)
         else:
-            back = torch.eye(problem.dimension).double().expand_as(covariances)
+            back = gaussian.identity(problem.dimension).double().expand_as(covariances)
             target = covariances.mean(0)
         floor = 1 / method.max_slope
         shape = (method.groups or max(8, 2 * problem.dimension), method.units)

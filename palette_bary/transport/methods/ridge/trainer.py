@@ -49,7 +49,7 @@ class RidgeTrainer:
         if method.start == "gaussian":
             back = gaussian.linear_map(problem.target_covariance, problem.covariances)
         else:
-            back = torch.eye(dimension).double().expand_as(problem.covariances)
+            back = gaussian.identity(dimension).double().expand_as(problem.covariances)
         # On the principal axes, rounding in a wide direction can't swamp a narrow one.
         variances, axes = torch.linalg.eigh(problem.target_covariance)
         root, whitener = axes * variances.sqrt(), (axes / variances.sqrt()).T
