@@ -25,7 +25,8 @@ COMPENSATORS = {
 def cameras_for(images: list[np.ndarray]) -> list[cv2.detail.CameraParams]:
     finder = cv2.SIFT.create(3000)
     features = [cv2.detail.computeImageFeatures2(finder, image) for image in images]
-    matches = cv2.detail.BestOf2NearestMatcher(False, 0.4).apply2(features)
+    # The last number keeps the pairs that match so well that OpenCV would take them for copies.
+    matches = cv2.detail.BestOf2NearestMatcher(False, 0.4, 6, 6, np.inf).apply2(features)
     _, cameras = cv2.detail.HomographyBasedEstimator().apply(features, matches, None)
     for camera in cameras:
         camera.R = camera.R.astype(np.float32)

@@ -1,12 +1,12 @@
 // Keeps the pictures in view up with the choices: blended at once, then truly fitted, then rendered.
 
 import { ask, getTable } from "./server.js";
-import { blended, paletteShift } from "./tables.js";
+import { blended, halved, paletteShift } from "./tables.js";
 
 const REST = 120; // In ms. A control that is still for so long has come to rest.
 const RETRY = 400; // In ms, after another window has taken over the fitting.
 const FEW_GROUPS = 12; // Up to here, each weighs too much to be left out of a blend.
-const PIXELS_A_FRAME = 500_000; // What a slow machine drafts in about 10 ms.
+const PIXELS_A_FRAME = 300_000; // What a slow machine drafts in about 10 ms.
 
 export class Preview extends EventTarget {
   fit = null; // The one on screen: its key, number, shares, palette, images and tables.
@@ -88,7 +88,8 @@ export class Preview extends EventTarget {
         if (error) picture.fail(new Error(error));
         else if (!this.fit.forward.has(number)) picture.showOriginal();
         else if (picture.look !== look || (picture.state === "blend" && !this.isMoving && this.isTrue)) {
-          if (!tables.has(number)) tables.set(number, blended(this.fit.forward.get(number), shift, strength));
+          const forward = this.fit.forward.get(number);
+          if (!tables.has(number)) tables.set(number, blended(this.isMoving ? halved(forward) : forward, shift, strength));
           picture.draft(tables.get(number), look, state, scale);
         }
       }

@@ -1,7 +1,7 @@
 // Color tables: Float32Arrays of size^3 RGB nodes from 0 to 1, with blue running fastest.
 
 const sizeOf = (table) => Math.round(Math.cbrt(table.length / 3));
-const identities = new Map();
+const identities = new Map(), halves = new WeakMap();
 
 function identity(size) {
   if (!identities.has(size)) {
@@ -39,6 +39,18 @@ export function lookUp(table, source, target, stride, white) {
     target[at + 1] = a * table[start + 1] + b * table[second + 1] + c * table[third + 1] + d * table[end + 1];
     target[at + 2] = a * table[start + 2] + b * table[second + 2] + c * table[third + 2] + d * table[end + 2];
   }
+}
+
+// Every other node along each axis, which makes an eighth of the work.
+export function halved(table) {
+  const size = sizeOf(table), half = (size + 1) / 2;
+  if (size % 2 === 0) return table;
+  if (!halves.has(table)) {
+    const result = new Float32Array(3 * half ** 3);
+    lookUp(table, identity(half), result, 3, 1);
+    halves.set(table, result);
+  }
+  return halves.get(table);
 }
 
 // The table that moves the shared palette, from [change of weight, way back] for each image.

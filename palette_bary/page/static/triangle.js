@@ -23,7 +23,7 @@ export function setUpTriangle(choices, tiles) {
 
   // Places go from 0 to 1, across and down. The corners are the top, the left and the right.
   function place() {
-    const [top, left, right] = choices.shares;
+    const [top, left, right] = choices.shares.some(Boolean) ? choices.shares : [1 / 3, 1 / 3, 1 / 3];
     return [top / 2 + right, left + right];
   }
 

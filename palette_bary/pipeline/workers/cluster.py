@@ -1,10 +1,10 @@
 """A Dask cluster as workers. One that has none, or that dies, gives a message and not a wait."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, wait
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from palette_bary.errors import PaletteBaryError, UsageError
 
@@ -17,13 +17,21 @@ PATIENCE = 10.0  # In seconds: for the scheduler to answer, and for a worker to 
 POLL = 0.5
 
 
-class Cluster:
+class Cluster(Executor):
     def __init__(self, client: "Client", address: str) -> None:
         self.client, self.address = client, address
         self.threads = self._wait_for_threads()
         if not self.threads:
             raise UsageError(f"the Dask cluster at {address} has no workers; start some first")
-        self.executor: Executor = client.get_executor(pure=False)
+        self._executor = client.get_executor(pure=False)
+
+    def submit(self, function: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Future[Value]:
+        try:
+            return self._executor.submit(function, *args, **kwargs)
+        except Exception as error:
+            if self.client.status == "running":
+                raise
+            raise self._loss("has lost its scheduler") from error
 
     def result_of(self, future: Future[Value]) -> Value:
         from distributed import KilledWorker

@@ -63,7 +63,7 @@ class Workers(ExitStack):
         if address := settings["scheduler"]:
             cluster = self.enter_context(connected(address))
             self.count, self._wait = self.count or cluster.threads, cluster.result_of
-            return cluster.executor
+            return cluster
         self.count = self.count or min(max(len(sources), fits), default_count(self._pixels))
         if settings["executor"]:
             return settings["executor"]

@@ -7,6 +7,7 @@ from palette_bary import (
     UsageError,
     inspect,
 )
+from palette_bary.pipeline.workers.cluster import connected
 from tests.helpers import cli, contents, graded_set, load, photo, rms, save_all
 
 
@@ -61,3 +62,10 @@ def test_a_cluster_that_dies_gives_a_message(tmp_path, monkeypatch, part):
 
         with pytest.raises(PaletteBaryError, match="has lost its scheduler"):
             inspect("in", scheduler=cluster.scheduler_address, on_progress=stop)
+
+
+def test_work_for_a_scheduler_that_is_gone_gives_the_same_message(tmp_path):
+    with local_cluster(1, tmp_path) as local, connected(local.scheduler_address) as cluster:
+        cluster.client.close()
+        with pytest.raises(PaletteBaryError, match="has lost its scheduler"):
+            cluster.submit(int)
