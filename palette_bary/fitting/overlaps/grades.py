@@ -123,6 +123,15 @@ def stiffness(suppleness: float = 1, falloff: float = 1e-5, unevenness: float = 
     return result + holding(0, suppleness * BLACK_MOVE)
 
 
+def mixing_stiffness() -> Matrix:
+    """For a grade that is one matrix and an offset, however strong, with nearly straight curves."""
+    bends = np.diff(np.eye(KNOTS), 2, axis=0)
+    result = stiffness()
+    result[: SHADING.start, : SHADING.start] = np.eye(SHADING.start) / ANY_MOVE**2
+    result[CURVES, CURVES] += np.kron(np.eye(3), bends.T @ bends) / CHANNEL_BEND**2
+    return result
+
+
 def holding(level: float, stray: float = PINNED) -> Matrix:
     """The stiffness that keeps this gray where it is."""
     rows = NO_GRADE.jacobian(np.full((1, 3), level, np.float32), np.zeros((1, 2), np.float32))[0]

@@ -111,9 +111,11 @@ def spots_under(
 
 def spots_at(places: Places, radii: Matrix, first: ViewSampler, second: ViewSampler) -> Spots:
     radii = radii * np.maximum(1, LEAST_RADIUS / radii.min(0))
-    colors, is_known = first.colors_at(places[0], radii[0])
-    other_colors, is_known_too = second.colors_at(places[1], radii[1])
-    return Spots(np.stack([colors, other_colors]), places).where(is_known & is_known_too)
+    colors, is_known = first.channels_at(places[0], radii[0])
+    other_colors, is_known_too = second.channels_at(places[1], radii[1])
+    spots = Spots(np.stack([colors, other_colors]), places, ~np.stack([is_known, is_known_too]))
+    spots = spots.where((is_known & is_known_too).any(1))
+    return spots if np.any(spots.is_blown) else spots._replace(is_blown=None)
 
 
 def layout_match(spots: Spots) -> float:

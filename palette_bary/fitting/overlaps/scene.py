@@ -13,7 +13,8 @@ from palette_bary.color.clipping import MOST_WEIGHT
 from palette_bary.fitting.overlaps import grades
 from palette_bary.fitting.overlaps.grades import NO_GRADE, SHADING, TERMS, Grade, Matrix
 from palette_bary.fitting.overlaps.neighbors import ViewPair
-from palette_bary.fitting.overlaps.spots import Spots, first_misfits, jacobian_for, weights_for
+from palette_bary.fitting.overlaps.spots import Spots, first_misfits, gap_sizes, jacobian_for, roots_for
+from palette_bary.fitting.overlaps.mixing import FULL_MIX, calls_for_a_mix
 
 Links = Mapping[ViewPair, Spots]
 
@@ -57,26 +58,42 @@ def fit_scene(
     The spots end where the images that are `still` have them, or else at their weighted average.
     """
     scene = Scene(links, colors, weights, still)
-    best = refined(scene, None, STIFFNESSES[0])
+    best, chosen = refined(scene, None, STIFFNESSES[0]), STIFFNESSES[0]
     for stiffness in STIFFNESSES[1:]:
         if (gap := typical_gap(links, best)) < UNSEEN_GAP:
             break
         suppler = refined(scene, best, stiffness)
         if typical_gap(links, suppler) < CLEARLY_CLOSER * gap:
-            best = suppler
-    return best
+            best, chosen = suppler, stiffness
+    return with_full_mixes(scene, best, chosen)
+
+
+def with_full_mixes(scene: Scene, found: list[Grade], stiffness: Matrix) -> list[Grade]:
+    """Fitted again, if any links call for that, with a full mix for the images that they join."""
+    is_mixed = np.zeros((len(found), 1, 1), bool)
+    for (first, second), spots in scene.links.items():
+        if calls_for_a_mix(spots, gap_sizes(spots, found[first], found[second])):
+            is_mixed[[first, second]] = True
+    if not is_mixed.any():
+        return found
+    mixed = refined(scene, None, np.where(is_mixed, FULL_MIX, stiffness))
+    is_closer = typical_gap(scene.links, mixed) < CLEARLY_CLOSER * typical_gap(scene.links, found)
+    return mixed if is_closer else found
 
 
 def typical_gap(links: Links, found: Sequence[Grade]) -> float:
     medians = [
-        np.median(np.linalg.norm(spots.gaps(found[first], found[second]), axis=1))
+        np.median(gap_sizes(spots, found[first], found[second]))
         for (first, second), spots in links.items()
     ]
     return float(np.mean(medians))
 
 
 def refined(scene: Scene, start: list[Grade] | None, stiffness: Matrix) -> list[Grade]:
-    """Gauss-Newton steps, between which the spots are weighed anew."""
+    """Gauss-Newton steps, between which the spots are weighed anew.
+
+    `stiffness` is for all the images, or has one for each.
+    """
     found = start or [NO_GRADE] * len(scene.colors)
     at_ends = np.stack([grades.stiffness_at_ends(colors) for colors in scene.colors])
     holds_white = np.zeros(len(found), bool)
@@ -127,11 +144,11 @@ def equations(
     for (first, second), spots in links.items():
         gaps = spots.gaps(found[first], found[second])
         misfits = first_misfits(spots) if is_first else gaps
-        roots = np.sqrt(weights_for(misfits))[:, None]
         rows = []
         for side, (number, sign) in enumerate(((first, 1), (second, -1))):
+            roots = roots_for(spots, misfits, side)
             jacobian = jacobian_for(
-                found[number], spots.colors[side], spots.places[side], sign * misfits
+                found[number], spots.colors[side], spots.places[side], sign * spots.known(misfits)
             )
             rows.append((jacobian * (sign * roots[..., None])).reshape(-1, TERMS))
             blocks[number, number] += rows[side].T @ rows[side]

@@ -15,17 +15,27 @@ LEAST_SCATTER, MOST_SCATTER = 0.7 / LEVELS, 6 / LEVELS
 OUTLIER, VISIBLE = 5.0, 8 / LEVELS
 PLAINLY_MOVED = 8.0  # A spot has, if its gap for its brightness is so many times the median.
 DARK = 0.1  # Added to that brightness, so that noise in the dark counts little.
+BLOWN_WEIGHT = (LEVELS / 8) ** 2  # At most, as for a color that is known to within so many levels.
 INDEPENDENT_SPOTS = 60  # Neighbors err alike, so more spots than this tell little more.
 
 
 class Spots(NamedTuple):
-    """The same things' colors and places, each (2, count, ...): in one image, and in the other."""
+    """The same things' colors and places, each (2, count, ...): in one image, and in the other.
+
+    `is_blown` is laid out as the colors are, and is None if no channel of any spot is.
+    """
 
     colors: Colors
     places: Places
+    is_blown: NDArray[np.bool_] | None = None
 
     def where(self, keep: NDArray[np.bool_] | slice) -> "Spots":
-        return Spots(self.colors[:, keep], self.places[:, keep])
+        is_blown = None if self.is_blown is None else self.is_blown[:, keep]
+        return Spots(self.colors[:, keep], self.places[:, keep], is_blown)
+
+    def known(self, values: Colors) -> Colors:
+        """These values for each spot and channel, but 0 where either image is blown."""
+        return values if self.is_blown is None else values * ~self.is_blown.any(0)
 
     def gaps(self, first: Grade, second: Grade) -> Colors:
         return first.at(self.colors[0], self.places[0]) - second.at(self.colors[1], self.places[1])
@@ -48,6 +58,33 @@ def weights_for(misfits: Colors) -> NDArray[np.float32]:
     )
 
 
+def roots_for(spots: Spots, misfits: Colors, side: int) -> NDArray[np.float32]:
+    """The square roots of the weights with which each spot's channels pull on one image's grade.
+
+    A blown channel says nothing of the other image's. It is only drawn lightly up to that, or a
+    sky that is darkened would lose its blue.
+    """
+    weights = weights_for(spots.known(misfits))[:, None]
+    if spots.is_blown is None:
+        return np.sqrt(weights)
+    is_drawn = spots.is_blown[side] & ~spots.is_blown[1 - side]
+    return np.sqrt(spots.known(weights) + is_drawn * np.minimum(weights, BLOWN_WEIGHT))
+
+
+def unchanged(spots: Spots, first: Grade, second: Grade) -> Spots:
+    """Without those that these fitted grades leave far apart, as what moved or was repainted."""
+    return spots.where(weights_for(spots.known(spots.gaps(first, second))) > 0)
+
+
+def gap_sizes(spots: Spots, first: Grade, second: Grade) -> NDArray[np.float32]:
+    return np.linalg.norm(spots.known(spots.gaps(first, second)), axis=1)
+
+
+def mean_gap(spots: Spots, first: Grade, second: Grade) -> float:
+    """In levels."""
+    return float(gap_sizes(spots, first, second).mean()) * LEVELS
+
+
 def jacobian_for(grade: Grade, colors: Colors, places: Places, misfits: Colors) -> Matrix:
     """Taken halfway to the other image's color.
 
@@ -56,19 +93,22 @@ def jacobian_for(grade: Grade, colors: Colors, places: Places, misfits: Colors) 
     return grade.jacobian(colors - misfits / (2 * grade.slopes(colors)), places)
 
 
-def grade_onto(spots: Spots, stiffness: Matrix) -> tuple[Grade, Colors]:
-    """From the first image to the second, and the gaps that it leaves."""
+def grade_onto(spots: Spots, stiffness: Matrix, around: Grade = NO_GRADE) -> tuple[Grade, Colors]:
+    """From the first image to the second, and the gaps that it leaves.
+
+    The stiffness draws it toward `around`.
+    """
     grade, misfits = NO_GRADE, first_misfits(spots)
     gaps = spots.colors[0] - spots.colors[1]
     # Grades are nearly linear in their amounts, so the second round only needs new weights.
-    jacobian = jacobian_for(grade, spots.colors[0], spots.places[0], misfits)
+    jacobian = jacobian_for(grade, spots.colors[0], spots.places[0], spots.known(misfits))
     for _ in range(2):
-        roots = np.sqrt(weights_for(misfits))[:, None]
+        roots = roots_for(spots, misfits, 0)
         rows = (jacobian * roots[..., None]).reshape(gaps.size, -1)
-        pull = rows.T @ (gaps * roots).ravel() + stiffness @ grade.amounts
+        pull = rows.T @ (gaps * roots).ravel() + stiffness @ (grade.amounts - around.amounts)
         grade = Grade(grade.amounts - np.linalg.solve(rows.T @ rows + stiffness, pull))
         misfits = gaps = grade.at(spots.colors[0], spots.places[0]) - spots.colors[1]
-    return grade, gaps
+    return grade, spots.known(gaps)
 
 
 def with_same_mean(grade: Grade, spots: Spots, gaps: Colors) -> Grade:

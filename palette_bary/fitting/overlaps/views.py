@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import Colors, Pixels, from_unit, highest_channel
+from palette_bary.color.arrays import LEVELS, Colors, Pixels, from_unit, highest_channel
 from palette_bary.color.clipping import is_unclipped
 from palette_bary.color.palette import LUMA
 
@@ -16,6 +16,7 @@ Places = NDArray[np.float32]
 
 THUMBNAIL_SIDE = 256  # The longest, in pixels, of the copy that spots are read from.
 CRUSHED, BLOWN = 4, 251  # In levels of the highest channel. A spot beyond them is not compared.
+MOSTLY = 0.9  # So much of a spot's area must count, and be unclipped.
 FEATURE_CONTRAST = 0.03  # SIFT's threshold. OpenCV's default of 0.04 would find fewer.
 
 
@@ -29,6 +30,8 @@ class View:
         extent: Half of the width and of the height, as places.
         places, sizes, descriptors: Of its SIFT features, the strongest first.
         colors: A sample of all its colors, clipped ones included.
+        blown: (height, width, 3): how much of the thumbnail is blown in each channel, of 255. None
+            if it has no such pixels.
     """
 
     thumbnail: NDArray[np.float16]
@@ -37,6 +40,7 @@ class View:
     sizes: NDArray[np.float32]
     descriptors: NDArray[np.uint8]
     colors: Colors
+    blown: NDArray[np.uint8] | None = None
 
 
 class Detail(NamedTuple):
@@ -45,11 +49,13 @@ class Detail(NamedTuple):
     Attributes:
         side: The longest, in pixels, at which features are looked for.
         counts_clipped: Whether blown and crushed pixels are compared like any others.
+        by_channel: Whether a pixel that is blown in some channels is still compared in the rest.
     """
 
     side: int
     features: int
     counts_clipped: bool = False
+    by_channel: bool = False
 
     @property
     def largest_side(self) -> int:
@@ -71,11 +77,18 @@ def view_of(colors: Colors, weights: NDArray[Any], detail: Detail) -> View:
     sizes *= 2 / np.hypot(*size)
 
     is_known = detail.counts_clipped | is_unclipped(highest_channel(colors), CRUSHED, BLOWN)
+    blown = None
+    if detail.by_channel:
+        is_blown = colors >= BLOWN / LEVELS
+        is_partly_blown = highest_channel(is_blown) & highest_channel(~is_blown) & (weights > 0)
+        if is_partly_blown.any():
+            is_known |= is_partly_blown
+            blown = reduced((is_blown & is_partly_blown[..., None]) * np.uint8(255), THUMBNAIL_SIDE)
     known = (weights * is_known).astype(np.float32)
     thumbnail = reduced(cv2.cvtColor(colors, cv2.COLOR_RGB2RGBA) * known[..., None], THUMBNAIL_SIDE)
     counted = np.flatnonzero(weights > 0)
     sample = colors.reshape(-1, 3)[counted[:: max(1, len(counted) // 2048)]]
-    return View(thumbnail.astype(np.float16), extent, places, sizes, descriptors, sample)
+    return View(thumbnail.astype(np.float16), extent, places, sizes, descriptors, sample, blown)
 
 
 def reduced(frame: Pixels, side: int) -> Pixels:
@@ -106,19 +119,32 @@ class ViewSampler:
     def __init__(self, view: View) -> None:
         self.view = view
         self.sums = cv2.integral(view.thumbnail.astype(np.float32), sdepth=cv2.CV_32F)
+        self.blown_sums = None
+        if view.blown is not None:
+            self.blown_sums = cv2.integral(view.blown / np.float32(255), sdepth=cv2.CV_32F)
         self.size = np.array(view.thumbnail.shape[1::-1], np.float32)
 
     def colors_at(self, places: Places, radii: NDArray[Any]) -> tuple[Colors, NDArray[np.bool_]]:
         """In the data's own units, and whether each square lies inside and counts throughout."""
+        colors, is_known = self.channels_at(places, radii)
+        return colors, is_known.all(1)
+
+    def channels_at(self, places: Places, radii: NDArray[Any]) -> tuple[Colors, NDArray[np.bool_]]:
+        """The same, with an answer for each channel, since some may be blown."""
         scale = self.size / (2 * self.view.extent)
         middles, halves = places * scale + self.size / 2, radii[:, None] * scale
         (left, top), (right, bottom) = (middles - halves).T, (middles + halves).T
         across = np.array([right, left, right, left], np.float32)
         down = np.array([bottom, bottom, top, top], np.float32)
-        corners = cv2.remap(
-            self.sums, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
-        totals = corners[0] - corners[1] - corners[2] + corners[3]
-        is_whole = totals[:, 3] > 0.9 * 4 * halves.prod(1)  # Nine tenths of its area must count.
+
+        def totals_in(sums: NDArray[Any]) -> NDArray[Any]:
+            at = cv2.remap(sums, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            return at[0] - at[1] - at[2] + at[3]
+
+        totals = totals_in(self.sums)
+        known_areas = totals[:, 3:].repeat(3, 1)
+        if self.blown_sums is not None:
+            known_areas -= totals_in(self.blown_sums)
+        is_known = known_areas > MOSTLY * 4 * halves.prod(1, keepdims=True)
         colors = totals[:, :3] / np.maximum(totals[:, 3:], 1e-6)
-        return colors.astype(np.float32), is_whole
+        return colors.astype(np.float32), is_known

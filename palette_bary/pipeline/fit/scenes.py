@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from palette_bary.color.agreement import Agreement
-from palette_bary.color.arrays import LEVELS
 from palette_bary.errors import UsageError
 from palette_bary.files.paths import identity
 from palette_bary.fitting.fit import Fit
@@ -16,7 +15,7 @@ from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, fit_of
 from palette_bary.fitting.overlaps.links import link
 from palette_bary.fitting.overlaps.neighbors import ViewPair
 from palette_bary.fitting.overlaps.scene import fit_scene, scenes_of
-from palette_bary.fitting.overlaps.spots import Spots
+from palette_bary.fitting.overlaps.spots import Spots, mean_gap, unchanged
 from palette_bary.fitting.overlaps.views import View
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.checks import require_enough
@@ -121,16 +120,16 @@ def fit_one_scene(
     grades = fit_scene(numbered, colors, weights, is_held)
 
     applied = [Grade(grade.amounts * settings["strength"]) for grade in grades]
+    shared = {
+        (first, second): unchanged(spots, grades[first], grades[second])
+        for (first, second), spots in numbered.items()
+    }
     gaps = [
         (mean_gap(spots, NO_GRADE, NO_GRADE), mean_gap(spots, applied[first], applied[second]))
-        for (first, second), spots in numbered.items()
+        for (first, second), spots in shared.items()
     ]
     fits = [fit_of(*each, settings["max_slope"]) for each in zip(grades, colors, strict=True)]
     return dict(zip(members, fits, strict=True)), gaps
-
-
-def mean_gap(spots: Spots, first: Grade, second: Grade) -> float:
-    return float(np.linalg.norm(spots.gaps(first, second), axis=1).mean()) * LEVELS
 
 
 def require_links(scenes: Sequence[Sequence[Group]], references: Sequence[Group]) -> None:

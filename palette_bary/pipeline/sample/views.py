@@ -17,8 +17,16 @@ from palette_bary.pipeline.sample import pixels
 from palette_bary.pipeline.sample.palettes import Sample, sample_from
 
 FEW_COLORS = 1 << 14  # Enough to tell a blank frame, and for a palette that is only reported on.
-FOR_PHOTOS = {"fast": Detail(640, 1000), "normal": Detail(900, 2000), "best": Detail(1400, 4000)}
-FOR_CLIPS = {"fast": Detail(320, 400), "normal": Detail(480, 800), "best": Detail(900, 2000)}
+FOR_PHOTOS = {
+    "fast": Detail(640, 1000, by_channel=True),
+    "normal": Detail(900, 2000, by_channel=True),
+    "best": Detail(1400, 4000, by_channel=True),
+}
+FOR_CLIPS = {
+    "fast": Detail(320, 400, by_channel=True),
+    "normal": Detail(480, 800, by_channel=True),
+    "best": Detail(900, 2000, by_channel=True),
+}
 # Neighboring frames are easy to register. What is blown in only some of them is flicker too.
 FOR_FRAMES = {
     "fast": Detail(160, 200, counts_clipped=True),
