@@ -1,46 +1,192 @@
-"""Holds the frames of a clip to a reference that shows some of the same things."""
+"""Holds the frames of a clip to a reference that shows some of the same things.
 
-from collections.abc import Iterator, Mapping, Sequence
+Each shot is held by itself. A frame that has left the reference behind is held to its neighbors.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from palette_bary.color.arrays import LEVELS
-from palette_bary.fitting.overlaps import grades
-from palette_bary.fitting.overlaps.grades import Grade
-from palette_bary.fitting.overlaps.links import link
-from palette_bary.fitting.overlaps.spots import grade_onto
-from palette_bary.fitting.overlaps.views import View
+from palette_bary.color.arrays import LEVELS, Colors
+from palette_bary.color.palette import fewer
+from palette_bary.fitting.in_time import register
+from palette_bary.fitting.overlaps import grades, links
+from palette_bary.fitting.overlaps.grades import NO_GRADE, TERMS, Grade, Matrix
+from palette_bary.fitting.overlaps.mixing import FULL_MIX, ORDINARY, calls_for_a_mix
+from palette_bary.fitting.overlaps.spots import Spots, grade_onto, mean_gap, unchanged
+from palette_bary.fitting.overlaps.views import View, ViewSampler
+from palette_bary.fitting.steadying import moves_of, steadied
 
-# No shading: where a frame overlaps only a part of the reference, one would wobble in time.
-STIFFNESS = grades.stiffness()
-
-
-class Hold(NamedTuple):
-    """One frame's grade, and the mean gap on the shared spots before and after it, in levels."""
-
-    grade: Grade
-    gaps: tuple[float, float]
-
-
-def hold_for(view: View, references: Sequence[View]) -> Hold | None:
-    """Onto the first reference that the frame shares anything with."""
-    for reference in references:
-        if spots := link(view, reference):
-            grade, left = grade_onto(spots, STIFFNESS + grades.stiffness_at_ends(view.colors))
-            gaps = spots.colors[0] - spots.colors[1]
-            before, after = np.linalg.norm([gaps, left], axis=2).mean(1)
-            return Hold(grade, (before * LEVELS, after * LEVELS))
-    return None
+# None of these has a shading: where a frame overlaps only a part of the reference, one would wobble.
+STEP_STIFFNESS = grades.stiffness(suppleness=0.2)  # Errors add up from frame to frame.
+MEMORY = (LEVELS / 6) ** 2  # The frame before counts as one spot that is known to so many levels.
+SAME_FRAMING = 0.95  # The `layout_match` that links a copy's frame which has too few features.
+KEPT_COLORS, KEPT_SPOTS = 48, 32  # Of each frame, until its shot ends.
+SHORTEST_SHOT = 12  # In frames. Anything shorter may be a flash, or a blur as the camera swings.
 
 
-def grades_over(holds: Mapping[int, Hold]) -> Iterator[Grade]:
-    """For frames 0, 1, 2 and so on. One with no hold gets a blend of the nearest that have one."""
-    last, previous = -1, next(iter(holds.values())).grade
-    for upcoming, hold in holds.items():
+class Partner(NamedTuple):
+    """A still reference, or the frame that a reference clip has at this moment."""
+
+    view: View
+    is_timed: bool
+
+
+class FrameLinks(NamedTuple):
+    """One frame's links.
+
+    Attributes:
+        colors: A sample of its own.
+        at_ends: The stiffness that keeps its blown and crushed areas.
+        step: The grade onto the usable frame before. None at a cut.
+        spots: Shared with the reference.
+        has_partner: False while no reference clip is running, and there is no still one.
+    """
+
+    number: int
+    colors: Colors
+    at_ends: Matrix
+    step: Grade | None
+    spots: Spots | None
+    has_partner: bool
+
+
+@dataclass
+class HeldFrame:
+    """The little that is kept of a frame. `grade` is None until it has one."""
+
+    number: int
+    colors: Colors
+    step: Grade
+    grade: Grade | None
+    spots: Spots | None
+    has_partner: bool
+
+
+class Holds(NamedTuple):
+    """What a clip's frames get.
+
+    Attributes:
+        grades: By frame number.
+        gaps: The mean gap on each linked frame's spots before and after, in levels.
+        strangers: How many frames are in shots that share nothing with the reference.
+    """
+
+    grades: dict[int, Grade]
+    gaps: list[tuple[float, float]]
+    strangers: int
+
+
+def links_of(
+    number: int, before: View | None, view: View, partners: Sequence[Partner]
+) -> FrameLinks:
+    """To the frame before, and to the first partner that it shares anything with."""
+    step = None
+    if before and (motion := register(number, before, view).motion) is not None:
+        spots = links.spots_under(np.linalg.inv(motion), ViewSampler(view), ViewSampler(before))
+        step = grade_onto(spots, STEP_STIFFNESS)[0] if spots.colors.size else NO_GRADE
+    shared = next(filter(None, (link_to(view, partner) for partner in partners)), None)
+    colors, at_ends = fewer(view.colors, KEPT_COLORS), grades.stiffness_at_ends(view.colors)
+    return FrameLinks(number, colors.copy(), at_ends, step, shared, bool(partners))
+
+
+def link_to(view: View, partner: Partner) -> Spots | None:
+    if (spots := links.link(view, partner.view)) or not partner.is_timed:
+        return spots
+    stretch = np.diag([*(partner.view.extent / view.extent), 1])
+    spots = links.spots_under(stretch, ViewSampler(view), ViewSampler(partner.view))
+    return links.thinned(spots) if links.layout_match(spots) > SAME_FRAMING else None
+
+
+def holds_for(frames: Iterable[FrameLinks]) -> Holds:
+    found, gaps, strangers = dict[int, Grade](), list[tuple[float, float]](), 0
+    for shot in shots_in(frames):
+        if any(frame.spots for frame in shot):
+            for frame, grade in zip(shot, grades_for(shot), strict=True):
+                found[frame.number] = grade
+                if spots := frame.spots:
+                    gaps.append(
+                        (mean_gap(spots, NO_GRADE, NO_GRADE), mean_gap(spots, grade, NO_GRADE))
+                    )
+        elif len(shot) >= SHORTEST_SHOT:  # Another shot's cast is not this one's.
+            found |= {frame.number: NO_GRADE for frame in shot}
+            strangers += len(shot)
+    return Holds(found, gaps, strangers)
+
+
+def shots_in(frames: Iterable[FrameLinks]) -> Iterator[list[HeldFrame]]:
+    """Frames are graded as they come, from each shot's first link on, so no spots pile up."""
+    shot: list[HeldFrame] = []
+    stiffness = None
+    for frame in frames:
+        if shot and frame.step is None:
+            yield shot
+            shot, stiffness = [], None
+        step = frame.step or NO_GRADE
+        held = HeldFrame(frame.number, frame.colors, step, None, None, frame.has_partner)
+        if shot and shot[-1].grade:
+            held.grade = carried(shot[-1].grade, held, step)
+        if frame.spots:
+            if stiffness is None:  # One choice for the shot, or its frames would jump.
+                stiffness = FULL_MIX if calls_for_a_mix(frame.spots) else ORDINARY
+            held.grade = fitted(frame.spots, stiffness + frame.at_ends, held)
+            spots = unchanged(frame.spots, held.grade, NO_GRADE)
+            held.spots = spots.where(
+                np.random.default_rng(frame.number).permutation(spots.colors.shape[1]) < KEPT_SPOTS
+            )
+        shot.append(held)
+    if shot:
+        yield shot
+
+
+def fitted(spots: Spots, stiffness: Matrix, frame: HeldFrame) -> Grade:
+    """Colors that the spots lack stay as the frame's grade so far has them."""
+    if not frame.grade:
+        return grade_onto(spots, stiffness)[0]
+    moves = moves_of(frame.colors)
+    memory = MEMORY * len(frame.colors) * moves.T @ moves
+    around = np.linalg.solve(stiffness + memory, memory @ frame.grade.amounts)
+    return grade_onto(spots, stiffness + memory, Grade(around))[0]
+
+
+def carried(grade: Grade, frame: HeldFrame, step: Grade) -> Grade:
+    """A neighbor's grade, for the frame that `step` takes to that neighbor's colors."""
+    if not frame.has_partner:  # The light may be changing for both cameras.
+        return grade
+    colors = np.stack([frame.colors, grade(step(frame.colors))])
+    return grade_onto(Spots(colors, np.zeros((*colors.shape[:2], 2), np.float32)), ORDINARY, grade)[
+        0
+    ]
+
+
+def grades_for(shot: Sequence[HeldFrame]) -> list[Grade]:
+    """Frames between two links are carried from both sides, so there is no jump at either."""
+    amounts = np.zeros((len(shot), TERMS))
+    for is_linked, run in groupby(range(len(shot)), lambda place: bool(shot[place].spots)):
+        places = list(run)
+        for place in places:
+            amounts[place] = (shot[place].grade or NO_GRADE).amounts
+        if is_linked or places[-1] + 1 == len(shot):
+            continue
+        backward = shot[places[-1] + 1].grade or NO_GRADE
+        for place in reversed(places):
+            backward = carried(backward, shot[place], Grade(-shot[place + 1].step.amounts))
+            share = (place - places[0] + 1) / (len(places) + 1) if places[0] else 1
+            amounts[place] += share * (backward.amounts - amounts[place])
+    steps = np.stack([frame.step.amounts for frame in shot])
+    return [*map(Grade, steadied(amounts, steps, [frame.colors for frame in shot]))]
+
+
+def grades_over(found: Mapping[int, Grade]) -> Iterator[Grade]:
+    """For frames 0, 1, 2 and so on. One with no grade gets a blend of the nearest that have one."""
+    last, previous = -1, next(iter(found.values()))
+    for upcoming, grade in found.items():
         for number in range(last + 1, upcoming + 1):
             share = (number - last) / (upcoming - last)
-            yield Grade(previous.amounts + share * (hold.grade.amounts - previous.amounts))
-        last, previous = upcoming, hold.grade
+            yield Grade(previous.amounts + share * (grade.amounts - previous.amounts))
+        last, previous = upcoming, grade
     while True:
         yield previous

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from palette_bary.errors import UsageError
+from palette_bary.errors import FileError, UsageError, failing_alone
 from palette_bary.fitting.fit import Fit
 from palette_bary.jobs.harmonize_clip import harmonize_clip
 from palette_bary.pipeline.fit.scenes import (
@@ -12,10 +12,12 @@ from palette_bary.pipeline.fit.scenes import (
     reference_view,
     with_references,
 )
+from palette_bary.pipeline.fit.timing import survey_of
+from palette_bary.pipeline.fit.to_reference import Reference
 from palette_bary.pipeline.options.checking import as_list, settings_from
 from palette_bary.pipeline.options.declarations import HarmonizeOptions, Inputs, Settings
 from palette_bary.pipeline.plan.checks import clips_and_stills, require_good_headers
-from palette_bary.pipeline.plan.groups import images_in
+from palette_bary.pipeline.plan.groups import InputItem, images_in
 from palette_bary.pipeline.plan.planning import Plan, plan_files
 from palette_bary.pipeline.render.batches import render_all, tasks_for
 from palette_bary.pipeline.render.images import RenderTask
@@ -34,7 +36,8 @@ def harmonize(
 
     Args:
         inputs: Files, directories or glob patterns.
-        to: An image to hold still, whether it is among the inputs or not. Clips need one.
+        to: An image to hold still, whether it is among the inputs or not. Clips need one,
+            or a clip to follow through time.
 
     Raises:
         UsageError: If nothing could be done, as when no two images share anything.
@@ -60,11 +63,8 @@ def run_harmonize(plan: Plan, settings: Settings) -> RunTotals:
     if not plan.has_work:
         return totals
     with Workers(plan.sources, settings, frames, with_torch=False) as workers:
-        views = [
-            reference_view(
-                image, sample_frame(image, None, FOR_CLIPS[settings["effort"]], settings)
-            )
-            for image in images_in(references if clips else [])
+        for_clips = [
+            reference_for_clips(image, workers) for image in images_in(references) if clips
         ]
         if stills:
             harmony = harmonized(groups, references, workers) if must_link else Harmony({}, [], [])
@@ -76,5 +76,16 @@ def run_harmonize(plan: Plan, settings: Settings) -> RunTotals:
             totals = RunTotals(warnings=harmony.warnings, agreements=harmony.agreements)
             totals.add(workers.tracked("Recoloring", outcomes, len(tasks)))
         for request in plan.requests_for(clips):
-            harmonize_clip(request, views, workers, totals)
+            harmonize_clip(request, for_clips, workers, totals)
     return totals
+
+
+def reference_for_clips(image: InputItem, workers: Workers) -> Reference:
+    if image.source.clip and image.frame_count() != 1:
+        try:
+            with failing_alone():
+                return survey_of(image, workers)
+        except FileError as error:
+            raise UsageError(f"the reference {image.name}: {error}") from error
+    detail = FOR_CLIPS[workers.settings["effort"]]
+    return reference_view(image, sample_frame(image, None, detail, workers.settings))

@@ -9,10 +9,9 @@ from palette_bary.color.agreement import Agreement
 from palette_bary.errors import FileError
 from palette_bary.files.images.picture import Picture
 from palette_bary.fitting.overlaps.grades import Grade
-from palette_bary.fitting.overlaps.views import View
 from palette_bary.fitting.to_reference import grades_over
 from palette_bary.pipeline.fit.correction import correction_for
-from palette_bary.pipeline.fit.to_reference import fit_grade, link_frames
+from palette_bary.pipeline.fit.to_reference import Reference, fit_grade, hold_frames
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.planning import RenderRequest
 from palette_bary.pipeline.render.clips import (
@@ -29,31 +28,35 @@ from palette_bary.wording import counted
 
 
 def harmonize_clip(
-    request: RenderRequest, references: Sequence[View], workers: Workers, totals: RunTotals
+    request: RenderRequest, references: Sequence[Reference], workers: Workers, totals: RunTotals
 ) -> None:
     """All frames are linked first, since one that shares nothing waits for those after it."""
     clip, settings = request.image, workers.settings
     try:
-        links = link_frames(clip, references, workers)
+        holds = hold_frames(clip, references, workers)
     except FileError as error:
         totals.add([Outcome(clip.number, str(error))])
         return
-    holds = {number: hold for number, hold in enumerate(links) if hold}
 
     def rendered() -> Iterator[RenderedFrame]:
         frames = frames_of(clip, FOR_CLIPS[settings["effort"]])
-        tasks = zip(frame_requests(request), frames, grades_over(holds), strict=False)
+        tasks = zip(frame_requests(request), frames, grades_over(holds.grades), strict=False)
         yield from workers.map(grade_frame, ((*task, settings) for task in tasks))
 
     outcome, of_frames = write_frames(request, rendered(), workers)
     totals.add([outcome])
     totals.add_sequence(list(enumerate(of_frames)))
-    gaps = np.mean([hold.gaps for hold in holds.values()], 0)
+    gaps = np.mean(holds.gaps, 0)
     totals.agreements.append(Agreement(*gaps.round(2).tolist()))
-    if adrift := len(links) - len(holds):
+    if holds.strangers:
+        totals.warnings.append(
+            f"{clip.name}: {counted(holds.strangers, 'frame')} were left as they are, "
+            "in shots that share nothing with the reference"
+        )
+    if (adrift := len(of_frames) - len(holds.gaps) - holds.strangers) > 0:
         totals.warnings.append(
             f"{clip.name}: {counted(adrift, 'frame')} shared nothing with the reference, "
-            "and took the grade of the frames around"
+            "and followed the frames around"
         )
 
 

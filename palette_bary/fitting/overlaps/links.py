@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from palette_bary.color.arrays import LEVELS
 from palette_bary.fitting.overlaps import grades
 from palette_bary.fitting.overlaps.grades import Matrix
 from palette_bary.fitting.overlaps.spots import Spots, explained, grade_onto
@@ -23,6 +24,10 @@ LEAST_AREA = 0.08  # Of a frame. A logo or a date stamp in common is no link.
 GRID_SPOTS, MOST_SPOTS, FEWEST_SPOTS = 700, 400, 20
 LEAST_RADIUS = 0.008  # Of a spot, in places: about a pixel of the thumbnail.
 SAME_LAYOUT = 0.75  # The `layout_match` from which a link holds.
+# Less will do, as between sun and shade, for so many matches that have moved so far in places.
+RELIT_LAYOUT, BEYOND_DOUBT, MOVED = 0.4, 35, 0.03
+OTHER_HUE = 20 / LEVELS  # A spot with no features that is so far off at any brightness has changed.
+NEARLY_GAINS = grades.stiffness(suppleness=0.2)  # For the grade that says so.
 PLAIN = grades.stiffness(falloff=0.05, unevenness=0.01)  # For the grade in that match.
 PIXELS = 500  # To a place's unit, since OpenCV's limits are meant for pixels.
 IDENTITY = np.eye(3)
@@ -33,6 +38,9 @@ class Matches(NamedTuple):
 
     numbers: NDArray[np.intp]
     places: Places
+
+    def where(self, keep: NDArray[np.bool_]) -> "Matches":
+        return Matches(self.numbers[:, keep], self.places[:, keep])
 
 
 def unit_rows(descriptors: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -131,20 +139,66 @@ def link(first: View, second: View) -> Spots | None:
         return None
     samplers = ViewSampler(first), ViewSampler(second)
     (motion, flat_count), is_rigid = flat_motion(matches), rigid_matches(matches)
-    if motion is not None and flat_count >= MOSTLY_FLAT * (is_rigid.sum() - BY_CHANCE):
-        spots = spots_under(motion, *samplers)
-        if 0 < spots.colors.shape[1] < MOST_SPOTS / 2:  # A small overlap gets a finer grid.
-            spots = spots_under(motion, *samplers, 4 * GRID_SPOTS)
-        if layout_match(spots) > SAME_LAYOUT:
-            return thinned(spots)
-    if is_rigid.sum() < FEWEST_RIGID:
+    if motion is None:
+        return link_at_matches(matches.where(is_rigid), *samplers)
+    spots, on_plane = spots_all_over(motion, *samplers), matches_under(motion, matches)
+    is_among = among(on_plane.places[0], spots.places[0])
+    is_flat = flat_count >= MOSTLY_FLAT * (is_rigid.sum() - BY_CHANCE)
+    if is_flat and layout_match(spots) > SAME_LAYOUT:
+        return thinned(spots.where(is_among | follows(spots, is_among)))
+    if at_matches := link_at_matches(matches.where(is_rigid), *samplers):
+        return at_matches
+    # A facade may be the same where the sky and the street are not.
+    return if_sure(spots.where(is_among), on_plane, first, second)
+
+
+def link_at_matches(rigid: Matches, first: ViewSampler, second: ViewSampler) -> Spots | None:
+    """For a scene with depth, seen from two points."""
+    if rigid.numbers.shape[1] < FEWEST_RIGID:
         return None
-    numbers, places = matches.numbers[:, is_rigid], matches.places[:, is_rigid]
-    areas = area_of(places[0], first), area_of(places[1], second)
-    radii = np.stack([first.sizes[numbers[0]], second.sizes[numbers[1]]])
-    spots = spots_at(places, radii, *samplers)
-    is_sure = max(areas) > LEAST_AREA and layout_match(spots) > SAME_LAYOUT
-    return thinned(spots) if is_sure else None
+    radii = np.stack([first.view.sizes[rigid.numbers[0]], second.view.sizes[rigid.numbers[1]]])
+    return if_sure(spots_at(rigid.places, radii, first, second), rigid, first.view, second.view)
+
+
+def if_sure(spots: Spots, matches: Matches, first: View, second: View) -> Spots | None:
+    """For spots that were taken only where the matches are."""
+    here, there = matches.places
+    if len(here) < FEWEST_FLAT or max(area_of(here, first), area_of(there, second)) <= LEAST_AREA:
+        return None
+    has_moved = np.median(np.linalg.norm(there - here, axis=1)) > MOVED  # Unlike a watermark.
+    least = RELIT_LAYOUT if len(here) >= BEYOND_DOUBT and has_moved else SAME_LAYOUT
+    return thinned(spots) if layout_match(spots) > least else None
+
+
+def spots_all_over(motion: Matrix, first: ViewSampler, second: ViewSampler) -> Spots:
+    spots = spots_under(motion, first, second)
+    if 0 < spots.colors.shape[1] < MOST_SPOTS / 2:  # A small overlap gets a finer grid.
+        return spots_under(motion, first, second, 4 * GRID_SPOTS)
+    return spots
+
+
+def matches_under(motion: Matrix, matches: Matches) -> Matches:
+    moved = cv2.perspectiveTransform(matches.places[:1], motion)[0]
+    return matches.where(np.linalg.norm(moved - matches.places[1], axis=1) < 2 * FLAT_TOLERANCE)
+
+
+def among(corners: Places, places: Places) -> NDArray[np.bool_]:
+    """Whether each of the places lies within the convex hull of the corners."""
+    if len(corners) < 3:
+        return np.zeros(len(places), bool)
+    starts = cv2.convexHull(np.ascontiguousarray(corners))[:, 0]
+    edges, offsets = np.roll(starts, -1, 0) - starts, places[:, None] - starts
+    return (edges[:, 0] * offsets[..., 1] >= edges[:, 1] * offsets[..., 0]).all(1)
+
+
+def follows(spots: Spots, is_sure: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Whether each spot's hue differs about as the sure ones' do. Another day's sky doesn't."""
+    if is_sure.sum() < FEWEST_SPOTS:
+        return np.ones_like(is_sure)
+    grade, _ = grade_onto(spots.where(is_sure), NEARLY_GAINS)
+    graded, wanted = spots.known(grade(spots.colors[0]).clip(0, 1)), spots.known(spots.colors[1])
+    gains = (graded * wanted).sum(1) / (np.square(graded).sum(1) + 1e-6)
+    return np.linalg.norm(graded * gains[:, None] - wanted, axis=1) < OTHER_HUE
 
 
 def area_of(places: Places, view: View) -> float:

@@ -1,8 +1,8 @@
 """Guesses which views overlap, without comparing every pair."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from itertools import combinations
+from collections.abc import Collection, Iterable, Sequence
+from itertools import combinations, product
 
 import cv2
 import numpy as np
@@ -16,6 +16,7 @@ INDEXED_FEATURES, NEAREST = 400, 8  # Features of each view, and neighbors of ea
 CLOSE = 0.75  # A feature's neighbor counts if it is this much nearer than the last one found.
 SAME_FEATURE = 150.0  # Or if it is this near, since in a dense set they may all be one feature.
 TRIES_A_VIEW = 14  # Pairs for each scene in one search. At first, each view is a scene.
+LONGEST_ROW = 64  # Of a mosaic, in tiles: how far ahead the next row is looked for.
 KD_TREES = {"algorithm": 1, "trees": 2}  # FLANN's index of randomized k-d trees.
 
 
@@ -56,3 +57,46 @@ def next_pairs(
             tries.update((first, second))
             chosen.append(pair)
     return sorted(chosen)
+
+
+class TileSearch:
+    """Which pairs to slide over each other, given that tiles are numbered row by row.
+
+    Args:
+        first_scenes: Each view's scene by its features. Pairs within one are never tried.
+    """
+
+    def __init__(self, first_scenes: Sequence[int]) -> None:
+        self.first_scenes, self.tried = first_scenes, set[ViewPair]()
+
+    def next_pairs(self, found: Collection[ViewPair], scenes: Sequence[int]) -> list[ViewPair]:
+        """Empty once the search is over. `scenes` include the links that it has `found`."""
+        count = len(scenes)
+        if count <= FEW_VIEWS:
+            return self.untried(combinations(range(count), 2))
+        in_a_row = [(number, number + 1) for number in range(count - 1)]
+        # Whether the rows all run one way or back and forth, a link has others beside it.
+        beside = [
+            (first + step, second + other_step)
+            for (first, second), step, other_step in product(found, (-1, 1), (-1, 1))
+        ]
+        if pairs := self.untried([*in_a_row, *beside]):
+            return pairs
+        # Only where sliding has worked, so that a set of unlike photos isn't searched through.
+        starts = {scenes[first]: first for first, _ in sorted(found, reverse=True)}
+        return self.untried(
+            (start, other)
+            for start in starts.values()
+            for other in range(max(0, start - LONGEST_ROW), min(count, start + LONGEST_ROW + 1))
+            if scenes[other] != scenes[start]
+        )
+
+    def untried(self, pairs: Iterable[ViewPair]) -> list[ViewPair]:
+        scenes = self.first_scenes
+        chosen = {
+            (first, second)
+            for first, second in map(sorted, pairs)
+            if first >= 0 and second < len(scenes) and scenes[first] != scenes[second]
+        } - self.tried
+        self.tried |= chosen
+        return sorted(chosen)

@@ -12,9 +12,15 @@ from palette_bary.color.arrays import LEVELS, Colors
 from palette_bary.color.clipping import MOST_WEIGHT
 from palette_bary.fitting.overlaps import grades
 from palette_bary.fitting.overlaps.grades import NO_GRADE, SHADING, TERMS, Grade, Matrix
+from palette_bary.fitting.overlaps.mixing import FULL_MIX, PLAIN_GAP, calls_for_a_mix, usual_size
 from palette_bary.fitting.overlaps.neighbors import ViewPair
-from palette_bary.fitting.overlaps.spots import Spots, first_misfits, gap_sizes, jacobian_for, roots_for
-from palette_bary.fitting.overlaps.mixing import FULL_MIX, calls_for_a_mix
+from palette_bary.fitting.overlaps.spots import (
+    Spots,
+    first_misfits,
+    gap_sizes,
+    jacobian_for,
+    roots_for,
+)
 
 Links = Mapping[ViewPair, Spots]
 
@@ -72,7 +78,8 @@ def with_full_mixes(scene: Scene, found: list[Grade], stiffness: Matrix) -> list
     """Fitted again, if any links call for that, with a full mix for the images that they join."""
     is_mixed = np.zeros((len(found), 1, 1), bool)
     for (first, second), spots in scene.links.items():
-        if calls_for_a_mix(spots, gap_sizes(spots, found[first], found[second])):
+        gap = usual_size(spots.known(spots.gaps(found[first], found[second])))
+        if gap > PLAIN_GAP and calls_for_a_mix(spots):
             is_mixed[[first, second]] = True
     if not is_mixed.any():
         return found

@@ -67,7 +67,8 @@ def roots_for(spots: Spots, misfits: Colors, side: int) -> NDArray[np.float32]:
     weights = weights_for(spots.known(misfits))[:, None]
     if spots.is_blown is None:
         return np.sqrt(weights)
-    is_drawn = spots.is_blown[side] & ~spots.is_blown[1 - side]
+    is_lower = misfits > 0 if side else misfits < 0
+    is_drawn = spots.is_blown[side] & ~spots.is_blown[1 - side] & is_lower
     return np.sqrt(spots.known(weights) + is_drawn * np.minimum(weights, BLOWN_WEIGHT))
 
 

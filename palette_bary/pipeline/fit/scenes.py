@@ -1,7 +1,7 @@
 """The fit stage of `harmonize`: links the images that overlap, and fits each scene by itself."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +11,12 @@ from palette_bary.errors import UsageError
 from palette_bary.files.paths import identity
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.overlaps import neighbors
+from palette_bary.fitting.overlaps.coverage import keeping_hues
 from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, fit_of
 from palette_bary.fitting.overlaps.links import link
-from palette_bary.fitting.overlaps.neighbors import ViewPair
+from palette_bary.fitting.overlaps.neighbors import TileSearch, ViewPair
 from palette_bary.fitting.overlaps.scene import fit_scene, scenes_of
+from palette_bary.fitting.overlaps.sliding import link_by_sliding
 from palette_bary.fitting.overlaps.spots import Spots, mean_gap, unchanged
 from palette_bary.fitting.overlaps.views import View
 from palette_bary.pipeline.options.declarations import Settings
@@ -84,14 +86,34 @@ def harmonized(groups: Sequence[Group], references: Sequence[Group], workers: Wo
 def find_links(views: Sequence[View], workers: Workers) -> dict[ViewPair, Spots]:
     """The likeliest pairs first, and then those that would join the scenes found so far."""
     affinities = neighbors.affinities(views)
-    tried: dict[ViewPair, Spots | None] = {}
+    tried: set[ViewPair] = set()
     links: dict[ViewPair, Spots] = {}
     for _ in range(SEARCHES):
         pairs = neighbors.next_pairs(affinities, scenes_of(len(views), list(links)), tried)
-        results = workers.map(link, ((views[first], views[second]) for first, second in pairs))
-        tried.update(zip(pairs, workers.tracked("Linking", results, len(pairs)), strict=True))
-        links = {pair: spots for pair, spots in tried.items() if spots}
+        links |= links_among(pairs, link, views, workers)
+        tried.update(pairs)
+    return links | links_between_tiles(views, list(links), workers)
+
+
+def links_between_tiles(
+    views: Sequence[View], linked: Sequence[ViewPair], workers: Workers
+) -> dict[ViewPair, Spots]:
+    """For the views that features have left in separate scenes."""
+    search, links = TileSearch(scenes_of(len(views), linked)), dict[ViewPair, Spots]()
+    while pairs := search.next_pairs(links, scenes_of(len(views), [*linked, *links])):
+        links |= links_among(pairs, link_by_sliding, views, workers)
     return links
+
+
+def links_among(
+    pairs: Sequence[ViewPair],
+    linker: Callable[[View, View], Spots | None],
+    views: Sequence[View],
+    workers: Workers,
+) -> dict[ViewPair, Spots]:
+    results = workers.map(linker, ((views[first], views[second]) for first, second in pairs))
+    found = zip(pairs, workers.tracked("Linking", results, len(pairs)), strict=True)
+    return {pair: spots for pair, spots in found if spots}
 
 
 def fit_one_scene(
@@ -129,6 +151,7 @@ def fit_one_scene(
         for (first, second), spots in shared.items()
     ]
     fits = [fit_of(*each, settings["max_slope"]) for each in zip(grades, colors, strict=True)]
+    fits = keeping_hues(fits, shared, grades, settings["max_slope"])
     return dict(zip(members, fits, strict=True)), gaps
 
 

@@ -1,14 +1,16 @@
-"""The fit stage of `harmonize` for a clip: links each frame to the reference."""
+"""The fit stage of `harmonize` for a clip: links each frame to the references."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 
 from palette_bary.color.palette import fewer
-from palette_bary.errors import FileError
+from palette_bary.errors import FileError, failing_alone
 from palette_bary.files.images.picture import Picture
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.overlaps.grades import Grade, fit_of
 from palette_bary.fitting.overlaps.views import View
-from palette_bary.fitting.to_reference import Hold, hold_for
+from palette_bary.fitting.to_reference import Holds, Partner, holds_for, links_of
+from palette_bary.pipeline.fit.timing import Survey, frames_beside, survey_of
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.groups import InputItem
 from palette_bary.pipeline.sample.palettes import Sample
@@ -17,24 +19,63 @@ from palette_bary.pipeline.workers.pool import Workers
 
 UNLINKED = "none of its frames shows the same things as the reference; `match` needs none to"
 
+Reference = View | Survey
+"""A still image, or a clip."""
+Frame = tuple[InputItem, Picture | None]
+"""A clip, and its frame at some moment if it has one."""
 
-def link_frames(clip: InputItem, references: Sequence[View], workers: Workers) -> list[Hold | None]:
-    """None for a frame that shares nothing. Raises FileError if all are such, or one is damaged."""
-    frames = frames_of(clip, FOR_CLIPS[workers.settings["effort"]])
-    tasks = ((clip, frame, references, workers.settings) for frame in frames)
-    holds = list(workers.tracked("Linking", workers.map(link_frame, tasks), clip.frame_count()))
-    if not any(holds):
+
+def hold_frames(clip: InputItem, references: Sequence[Reference], workers: Workers) -> Holds:
+    """Raises FileError if no frame shares anything with a reference, or if one is damaged."""
+    clips = [reference for reference in references if isinstance(reference, Survey)]
+    with failing_alone():
+        tasks = ((frames, workers.settings) for frames in moments_of(clip, clips, workers))
+        linking = workers.map(links_of, link_tasks(workers.map(views_of, tasks), references))
+        holds = holds_for(workers.tracked("Linking", linking, clip.frame_count()))
+    if not holds.gaps:
         raise FileError(UNLINKED)
     return holds
 
 
-def link_frame(
-    clip: InputItem, frame: Picture, references: Sequence[View], settings: Settings
-) -> Hold | None:
-    sample = sample_frame(clip, frame, FOR_CLIPS[settings["effort"]], settings)
-    if sample.failures:
-        raise FileError(sample.problem)
-    return hold_for(sample.view, references) if sample.view else None
+def moments_of(
+    clip: InputItem, references: Sequence[Survey], workers: Workers
+) -> Iterator[tuple[Frame, ...]]:
+    """Each of the clip's frames, and then those of the reference clips at that moment."""
+    streams: list[Iterator[Frame]] = [
+        zip(repeat(clip), frames_of(clip, FOR_CLIPS[workers.settings["effort"]]))
+    ]
+    if references:
+        survey = survey_of(clip, workers)
+        for reference in references:
+            streams.append(zip(repeat(reference.clip), frames_beside(survey, reference, workers)))
+    return zip(*streams, strict=False)
+
+
+def views_of(frames: Sequence[Frame], settings: Settings) -> list[View | None]:
+    detail, views = FOR_CLIPS[settings["effort"]], []
+    for clip, frame in frames:
+        sample = sample_frame(clip, frame, detail, settings) if frame else Sample()
+        if sample.failures:
+            raise FileError(sample.problem)
+        views.append(sample.view)
+    return views
+
+
+def link_tasks(
+    moments: Iterable[list[View | None]], references: Sequence[Reference]
+) -> Iterator[tuple[int, View | None, View, list[Partner]]]:
+    """The arguments of `links_of`, for each frame that isn't blank."""
+    before = None
+    for number, (view, *timed) in enumerate(moments):
+        partners = []
+        for reference in references:
+            if isinstance(reference, View):
+                partners.append(Partner(reference, is_timed=False))
+            elif beside := timed.pop(0):
+                partners.append(Partner(beside, is_timed=True))
+        if view:
+            yield number, before, view, partners
+            before = view
 
 
 def fit_grade(grade: Grade, sample: Sample, settings: Settings) -> Fit:
