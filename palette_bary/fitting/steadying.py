@@ -7,7 +7,7 @@ import numpy as np
 from palette_bary.color.arrays import LEVELS, Colors
 from palette_bary.fitting.overlaps.grades import NO_GRADE, TERMS, Matrix
 
-REACH = 7  # So many frames on either side count toward a frame's trend.
+REACH = 12  # So many frames on either side count toward a frame's trend.
 UNSEEN = 0.25 / LEVELS  # A departure from the trend that is about so small, by its RMS, is noise.
 
 

@@ -82,7 +82,7 @@ def partners_of(
         offsets, scores = offset_scores(stretch, nearby, timing.speed, timing.warp)
         offset = chosen(offsets + low - first, scores, offset)[1]
         times[start:stop] += offset
-    return np.floor(times + 0.5).astype(np.intp)
+    return np.rint(times).astype(np.intp)
 
 
 def overall_timing(

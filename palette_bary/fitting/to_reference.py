@@ -16,14 +16,15 @@ from palette_bary.fitting.in_time import register
 from palette_bary.fitting.overlaps import grades, links
 from palette_bary.fitting.overlaps.grades import NO_GRADE, TERMS, Grade, Matrix
 from palette_bary.fitting.overlaps.mixing import FULL_MIX, ORDINARY, calls_for_a_mix
-from palette_bary.fitting.overlaps.spots import Spots, grade_onto, mean_gap, unchanged
+from palette_bary.fitting.overlaps.spots import Spots, explained, grade_onto, mean_gap, unchanged
 from palette_bary.fitting.overlaps.views import View, ViewSampler
 from palette_bary.fitting.steadying import moves_of, steadied
 
-# None of these has a shading: where a frame overlaps only a part of the reference, one would wobble.
+# No grade has a shading: where a frame overlaps only a part of the reference, one would wobble.
 STEP_STIFFNESS = grades.stiffness(suppleness=0.2)  # Errors add up from frame to frame.
-MEMORY = (LEVELS / 6) ** 2  # The frame before counts as one spot that is known to so many levels.
+MEMORY = (LEVELS / 3) ** 2  # The frame before counts as one spot that is known to so many levels.
 SAME_FRAMING = 0.95  # The `layout_match` that links a copy's frame which has too few features.
+SURELY_ONE_SHOT = 0.9  # The share of a frame's layout that the one before must explain for that.
 KEPT_COLORS, KEPT_SPOTS = 48, 32  # Of each frame, until its shot ends.
 SHORTEST_SHOT = 12  # In frames. Anything shorter may be a flash, or a blur as the camera swings.
 
@@ -42,16 +43,19 @@ class FrameLinks(NamedTuple):
         colors: A sample of its own.
         at_ends: The stiffness that keeps its blown and crushed areas.
         step: The grade onto the usable frame before. None at a cut.
+        may_be_cut: Whether the step explains the frame poorly, as between two dark shots.
         spots: Shared with the reference.
-        has_partner: False while no reference clip is running, and there is no still one.
+        keeps_light: Whether it is to have the light of its neighbors. Not so if the reference's
+            light may be changing as well: if it follows a clip, or that clip isn't running.
     """
 
     number: int
     colors: Colors
     at_ends: Matrix
     step: Grade | None
+    may_be_cut: bool
     spots: Spots | None
-    has_partner: bool
+    keeps_light: bool
 
 
 @dataclass
@@ -63,7 +67,7 @@ class HeldFrame:
     step: Grade
     grade: Grade | None
     spots: Spots | None
-    has_partner: bool
+    keeps_light: bool
 
 
 class Holds(NamedTuple):
@@ -84,13 +88,25 @@ def links_of(
     number: int, before: View | None, view: View, partners: Sequence[Partner]
 ) -> FrameLinks:
     """To the frame before, and to the first partner that it shares anything with."""
-    step = None
-    if before and (motion := register(number, before, view).motion) is not None:
-        spots = links.spots_under(np.linalg.inv(motion), ViewSampler(view), ViewSampler(before))
-        step = grade_onto(spots, STEP_STIFFNESS)[0] if spots.colors.size else NO_GRADE
-    shared = next(filter(None, (link_to(view, partner) for partner in partners)), None)
+    step, may_be_cut = step_onto(before, view, number) if before else (None, True)
+    shared, keeps_light = None, bool(partners)
+    for partner in partners:
+        if shared := link_to(view, partner):
+            keeps_light = not partner.is_timed
+            break
     colors, at_ends = fewer(view.colors, KEPT_COLORS), grades.stiffness_at_ends(view.colors)
-    return FrameLinks(number, colors.copy(), at_ends, step, shared, bool(partners))
+    return FrameLinks(number, colors.copy(), at_ends, step, may_be_cut, shared, keeps_light)
+
+
+def step_onto(before: View, view: View, number: int) -> tuple[Grade | None, bool]:
+    """The grade onto the frame before, or None at a cut, and whether there may be a cut."""
+    if (motion := register(number, before, view).motion) is None:
+        return None, True
+    spots = links.spots_under(np.linalg.inv(motion), ViewSampler(view), ViewSampler(before))
+    if spots.colors.shape[1] < links.FEWEST_SPOTS:
+        return NO_GRADE, True
+    step, gaps = grade_onto(spots, STEP_STIFFNESS)
+    return step, explained(gaps, spots.colors[1]) < SURELY_ONE_SHOT
 
 
 def link_to(view: View, partner: Partner) -> Spots | None:
@@ -122,21 +138,19 @@ def shots_in(frames: Iterable[FrameLinks]) -> Iterator[list[HeldFrame]]:
     shot: list[HeldFrame] = []
     stiffness = None
     for frame in frames:
-        if shot and frame.step is None:
+        # Where both sides have a link of their own, a needless cut costs little.
+        if shot and (frame.step is None or (frame.may_be_cut and frame.spots and shot[-1].spots)):
             yield shot
             shot, stiffness = [], None
         step = frame.step or NO_GRADE
-        held = HeldFrame(frame.number, frame.colors, step, None, None, frame.has_partner)
+        held = HeldFrame(frame.number, frame.colors, step, None, None, frame.keeps_light)
         if shot and shot[-1].grade:
             held.grade = carried(shot[-1].grade, held, step)
         if frame.spots:
             if stiffness is None:  # One choice for the shot, or its frames would jump.
                 stiffness = FULL_MIX if calls_for_a_mix(frame.spots) else ORDINARY
             held.grade = fitted(frame.spots, stiffness + frame.at_ends, held)
-            spots = unchanged(frame.spots, held.grade, NO_GRADE)
-            held.spots = spots.where(
-                np.random.default_rng(frame.number).permutation(spots.colors.shape[1]) < KEPT_SPOTS
-            )
+            held.spots = links.thinned(unchanged(frame.spots, held.grade, NO_GRADE), KEPT_SPOTS)
         shot.append(held)
     if shot:
         yield shot
@@ -147,14 +161,14 @@ def fitted(spots: Spots, stiffness: Matrix, frame: HeldFrame) -> Grade:
     if not frame.grade:
         return grade_onto(spots, stiffness)[0]
     moves = moves_of(frame.colors)
-    memory = MEMORY * len(frame.colors) * moves.T @ moves
+    memory = MEMORY * moves.T @ moves
     around = np.linalg.solve(stiffness + memory, memory @ frame.grade.amounts)
     return grade_onto(spots, stiffness + memory, Grade(around))[0]
 
 
 def carried(grade: Grade, frame: HeldFrame, step: Grade) -> Grade:
     """A neighbor's grade, for the frame that `step` takes to that neighbor's colors."""
-    if not frame.has_partner:  # The light may be changing for both cameras.
+    if not frame.keeps_light:
         return grade
     colors = np.stack([frame.colors, grade(step(frame.colors))])
     return grade_onto(Spots(colors, np.zeros((*colors.shape[:2], 2), np.float32)), ORDINARY, grade)[

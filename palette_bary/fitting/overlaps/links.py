@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from palette_bary.color.arrays import LEVELS
 from palette_bary.fitting.overlaps import grades
 from palette_bary.fitting.overlaps.grades import Matrix
-from palette_bary.fitting.overlaps.spots import Spots, explained, grade_onto
+from palette_bary.fitting.overlaps.spots import OUTLIER, Spots, explained, grade_onto
 from palette_bary.fitting.overlaps.views import Places, View, ViewSampler
 
 DISTINCT = 0.85  # A match must be this much nearer than the next best one.
@@ -26,7 +26,9 @@ LEAST_RADIUS = 0.008  # Of a spot, in places: about a pixel of the thumbnail.
 SAME_LAYOUT = 0.75  # The `layout_match` from which a link holds.
 # Less will do, as between sun and shade, for so many matches that have moved so far in places.
 RELIT_LAYOUT, BEYOND_DOUBT, MOVED = 0.4, 35, 0.03
-OTHER_HUE = 20 / LEVELS  # A spot with no features that is so far off at any brightness has changed.
+NEAR = 0.035  # In places. A spot so close to a match surely shows the same thing.
+# Spots that are so far off at any brightness have changed, if they are this share of them all.
+OTHER_HUE, LARGE_PART = 35 / LEVELS, 0.15
 NEARLY_GAINS = grades.stiffness(suppleness=0.2)  # For the grade that says so.
 PLAIN = grades.stiffness(falloff=0.05, unevenness=0.01)  # For the grade in that match.
 PIXELS = 500  # To a place's unit, since OpenCV's limits are meant for pixels.
@@ -142,14 +144,14 @@ def link(first: View, second: View) -> Spots | None:
     if motion is None:
         return link_at_matches(matches.where(is_rigid), *samplers)
     spots, on_plane = spots_all_over(motion, *samplers), matches_under(motion, matches)
-    is_among = among(on_plane.places[0], spots.places[0])
+    is_sure = near(on_plane.places[0], spots.places[0])
     is_flat = flat_count >= MOSTLY_FLAT * (is_rigid.sum() - BY_CHANCE)
     if is_flat and layout_match(spots) > SAME_LAYOUT:
-        return thinned(spots.where(is_among | follows(spots, is_among)))
+        return thinned(without_another_sky(spots, is_sure))
     if at_matches := link_at_matches(matches.where(is_rigid), *samplers):
         return at_matches
     # A facade may be the same where the sky and the street are not.
-    return if_sure(spots.where(is_among), on_plane, first, second)
+    return if_sure(spots.where(is_sure), on_plane, first, second)
 
 
 def link_at_matches(rigid: Matches, first: ViewSampler, second: ViewSampler) -> Spots | None:
@@ -182,23 +184,24 @@ def matches_under(motion: Matrix, matches: Matches) -> Matches:
     return matches.where(np.linalg.norm(moved - matches.places[1], axis=1) < 2 * FLAT_TOLERANCE)
 
 
-def among(corners: Places, places: Places) -> NDArray[np.bool_]:
-    """Whether each of the places lies within the convex hull of the corners."""
-    if len(corners) < 3:
-        return np.zeros(len(places), bool)
-    starts = cv2.convexHull(np.ascontiguousarray(corners))[:, 0]
-    edges, offsets = np.roll(starts, -1, 0) - starts, places[:, None] - starts
-    return (edges[:, 0] * offsets[..., 1] >= edges[:, 1] * offsets[..., 0]).all(1)
+def near(anchors: Places, places: Places) -> NDArray[np.bool_]:
+    """Whether each of the places is close to one of the anchors."""
+    across, down = (places[:, None, axis] - anchors[:, axis] for axis in (0, 1))
+    return (across * across + down * down < NEAR**2).any(1)
 
 
-def follows(spots: Spots, is_sure: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Whether each spot's hue differs about as the sure ones' do. Another day's sky doesn't."""
+def without_another_sky(spots: Spots, is_sure: NDArray[np.bool_]) -> Spots:
+    """Without any large part whose hue has changed quite unlike that of the sure spots."""
     if is_sure.sum() < FEWEST_SPOTS:
-        return np.ones_like(is_sure)
+        return spots
     grade, _ = grade_onto(spots.where(is_sure), NEARLY_GAINS)
     graded, wanted = spots.known(grade(spots.colors[0]).clip(0, 1)), spots.known(spots.colors[1])
     gains = (graded * wanted).sum(1) / (np.square(graded).sum(1) + 1e-6)
-    return np.linalg.norm(graded * gains[:, None] - wanted, axis=1) < OTHER_HUE
+    misses = np.linalg.norm(graded * gains[:, None] - wanted, axis=1)
+    if np.mean(misses > max(OTHER_HUE, OUTLIER * np.median(misses[is_sure]))) < LARGE_PART:
+        return spots
+    kept = spots.where(is_sure & (misses < OTHER_HUE))
+    return kept if kept.colors.shape[1] >= FEWEST_SPOTS else spots
 
 
 def area_of(places: Places, view: View) -> float:
@@ -207,6 +210,6 @@ def area_of(places: Places, view: View) -> float:
     return float(2 * np.pi * np.median(squares) / (4 * view.extent.prod()))
 
 
-def thinned(spots: Spots) -> Spots:
-    keep = np.random.default_rng(0).permutation(spots.colors.shape[1]) < MOST_SPOTS
+def thinned(spots: Spots, most: int = MOST_SPOTS) -> Spots:
+    keep = np.random.default_rng(0).permutation(spots.colors.shape[1]) < most
     return spots.where(keep)

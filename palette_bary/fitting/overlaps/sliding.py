@@ -20,16 +20,20 @@ from palette_bary.fitting.overlaps.views import MOSTLY, View, ViewSampler
 Plane = NDArray[Any]
 
 FINE, COARSE = 1.0, 3.0  # Blurs, in pixels of the thumbnail. Their difference is the detail.
-FAINTEST = 0.1 / LEVELS  # Detail under this is rounding.
+FAINTEST = 0.5 / LEVELS  # Detail under this is rounding.
 LEAST_SHARE, NARROWEST = 0.03, 10  # Of an overlap: as a share of a tile, and in pixels.
 LEAST_SHIFT = 0.05  # Of a side. What stays put in the frame may be dust, a logo or a border.
 LEAST_LIKENESS, LEAST_EVIDENCE = 0.8, 25.0  # Of the best shift. See `Match`.
 RIVAL_DISTANCE, CLEARLY_BEST = 6, 0.7  # A shift so many pixels off may have this much of that.
+# A few cells can line up by chance, and a logo lies in one place. So there must be this many
+# things in common, this many pixels apart, and over this share of a side.
+FEWEST_THINGS, THING_SIZE, LEAST_SPAN = 6, 14, 0.3
+FAINTEST_THING = 0.05  # As a share of the strongest.
 HIGHEST_LIKENESS = 0.98  # Or one perfect speck would be endless evidence.
 
 
 class Match(NamedTuple):
-    """For each shift. The evidence is the likeness in standard errors, by the pixels with detail."""
+    """For each shift. The evidence is the likeness, weighed by how many pixels have detail."""
 
     likeness: Plane
     evidence: Plane
@@ -56,13 +60,27 @@ def shift_between(first: View, second: View) -> Matrix | None:
         likeness[row, column] < LEAST_LIKENESS
         or evidence[row, column] < max(LEAST_EVIDENCE, rivals.max() / CLEARLY_BEST)
         or np.abs(shift / shape).max() < LEAST_SHIFT
+        or not has_enough_things(first, second, shift)
     ):
         return None
     across = peak_among(*likeness[row, column - 1 : column + 2])
     down = peak_among(*likeness[row - 1 : row + 2, column])
     motion = np.eye(3)
-    motion[:2, 2] = ((shift + [down, across]) / shape)[::-1] * 2 * first.extent
+    motion[:2, 2] = ((shift + np.array([down, across])) / shape)[::-1] * 2 * first.extent
     return motion
+
+
+def has_enough_things(first: View, second: View, shift: NDArray[np.intp]) -> bool:
+    """Corners and specks that both have at this shift. An edge alone could slide along itself."""
+    detail, other = detail_of(first)[0], detail_of(second)[0]
+    back = np.array([[1, 0, -shift[1]], [0, 1, -shift[0]]], np.float32)
+    other = cv2.warpAffine(other, back, other.shape[::-1])
+    common = np.median([detail, other, np.zeros_like(detail)], axis=0)  # The weaker, if they agree.
+    things = cv2.goodFeaturesToTrack(common, 0, FAINTEST_THING, THING_SIZE, blockSize=5)
+    if things is None or len(things) < FEWEST_THINGS:
+        return False
+    low, high = np.quantile(things.reshape(-1, 2), [0.15, 0.85], axis=0)  # Without strays.
+    return bool(((high - low) / detail.shape[::-1]).max() > LEAST_SPAN)
 
 
 def match_at_each_shift(first: View, second: View) -> Match:

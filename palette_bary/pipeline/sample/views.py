@@ -50,7 +50,7 @@ def sample_frame(
 ) -> Sample:
     """Of the image, or of this frame of it, which is then kept. Without `detail` it has no view.
 
-    A clip that is given as one image, which is as a reference for stills, counts by its first frame.
+    A clip that is given as one image, as the reference of stills, counts by its first frame.
     """
     try:
         with failing_alone():
