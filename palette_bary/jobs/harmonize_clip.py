@@ -50,8 +50,8 @@ def harmonize_clip(
     totals.agreements.append(Agreement(*gaps.round(2).tolist()))
     if holds.strangers:
         totals.warnings.append(
-            f"{clip.name}: {counted(holds.strangers, 'frame')} were left as they are, "
-            "in shots that share nothing with the reference"
+            f"{clip.name}: shots that share nothing with the reference are left as they are "
+            f"({counted(holds.strangers, 'frame')})"
         )
     if (adrift := len(of_frames) - len(holds.gaps) - holds.strangers) > 0:
         totals.warnings.append(

@@ -124,7 +124,7 @@ def test_a_drifting_clip_is_held_to_a_reference():
     held = np.delete(frames_in(report.files[0].output), 4, 0)
     assert rms(held, np.delete(truth, 4, 0) * 255) < 2.5 and "1 frame shared" in report.warnings[0]
     to_itself = frames_in(harmonize(path, path, overwrite=True).files[0].output)
-    assert rms(to_itself[-1], truth[-1] * 255) < 3
+    assert rms(to_itself, frames_in(path)) < 1
     with pytest.raises(UsageError, match="needs --to"):
         harmonize(path, overwrite=True)
     with pytest.raises(UsageError, match="no one LUT"):

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 import skimage.data
 from PIL import Image
+from scipy.ndimage import zoom
 
 from palette_bary import UsageError, harmonize, harmonize_arrays
 from palette_bary.pipeline.fit import scenes
+from tests.fitting.overlaps.helpers import cells
 from tests.helpers import cli, load, photo, rms, save, save_all, to_bytes
 
 SCENE = 0.08 + 0.72 * photo("astronaut", 1) / 255
@@ -138,3 +140,45 @@ def test_a_long_shuffled_chain_neither_drifts_nor_tries_every_pair(monkeypatch):
     before = [to_bytes(own * gain) for own, gain in zip(truths, gains, strict=True)]
     results = harmonize_arrays(before)
     assert np.mean([*map(rms, results, 255 * np.array(truths))]) < 2.5 and len(tried) < 40 * 39 / 4
+
+
+def test_the_gap_leaves_out_what_was_repainted():
+    edited = SCENE.copy()
+    edited[200:, :170] = photo("rocket", 1)[:312, :170] / 255
+    report = harmonize(save(to_bytes(edited * GAINS[1]), "a.png"), save(to_bytes(SCENE), "to.png"))
+    assert report.agreement.after < report.agreement.before / 10
+    assert rms(load(report.files[0].output), 255 * edited) < 2
+
+
+def test_a_sky_with_a_blown_channel_is_met_in_the_others_and_stays_blue():
+    scene = 0.7 * SCENE
+    scene[:150] = np.linspace([0.5, 0.7, 0.92], [0.62, 0.78, 0.96], 150)[:, None]
+    (result,) = harmonize_arrays([to_bytes(1.22 * scene)], [to_bytes(scene)])
+    errors = np.abs(result[:140] - 255 * scene[:140]).mean((0, 1))
+    assert errors[:2].max() < 3 and errors[2] < 12  # A plain gain would leave blue 31 levels off.
+
+
+def test_a_full_mix_of_the_channels():
+    mixed = SCENE @ [[0.1, 0.5, 0], [1.3, 0.1, 0.3], [-0.4, 0.4, 0.6]] + [0.02, -0.03, 0.05]
+    (result,) = harmonize_arrays([to_bytes(SCENE)], [to_bytes(mixed)])
+    assert rms(result, to_bytes(mixed)) < 2
+
+
+def test_a_sky_keeps_its_hue_where_the_building_is_in_another_light():
+    blue = np.array([0.45, 0.62, 0.85])
+    building = 0.15 + 0.6 * SCENE.mean(2, keepdims=True) * [1, 0.95, 0.88]
+    patches = zoom(np.random.default_rng(0).normal(1, 0.1, (16, 16)), 32)[..., None]
+    clear, overcast = building.copy(), building * patches * [1.2, 0.98, 0.72]
+    clear[:180], overcast[:180] = blue, 0.8
+    (result,) = harmonize_arrays([to_bytes(clear)], [to_bytes(overcast)])
+    sky = result[:170].mean((0, 1))
+    np.testing.assert_allclose(sky / sky.sum(), blue / blue.sum(), atol=0.01)
+    np.testing.assert_allclose(result[190:].mean((0, 1)), 255 * overcast[190:].mean((0, 1)), atol=4)
+
+
+def test_tiles_with_few_features_and_a_narrow_overlap():
+    scene, gains = cells(seed=0, count=150, shape=(488, 488)), (0.7, 1.2, 1, 0.85)
+    tiles = [scene[top : top + 256, left : left + 256] for top in (0, 232) for left in (0, 232)]
+    results = harmonize_arrays([to_bytes(t * g) for t, g in zip(tiles, gains, strict=True)])
+    left = [result.std() / tile.std() for result, tile in zip(results, tiles, strict=True)]
+    assert np.ptp(left) < 0.03 * np.mean(left)

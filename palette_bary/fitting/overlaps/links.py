@@ -25,7 +25,7 @@ GRID_SPOTS, MOST_SPOTS, FEWEST_SPOTS = 700, 400, 20
 LEAST_RADIUS = 0.008  # Of a spot, in places: about a pixel of the thumbnail.
 SAME_LAYOUT = 0.75  # The `layout_match` from which a link holds.
 # Less will do, as between sun and shade, for so many matches that have moved so far in places.
-RELIT_LAYOUT, BEYOND_DOUBT, MOVED = 0.4, 35, 0.03
+RELIT_LAYOUT, BEYOND_DOUBT, MOVED = 0.35, 30, 0.03
 NEAR = 0.035  # In places. A spot so close to a match surely shows the same thing.
 # Spots that are so far off at any brightness have changed, if they are this share of them all.
 OTHER_HUE, LARGE_PART = 35 / LEVELS, 0.15
@@ -60,11 +60,14 @@ def matches_between(first: View, second: View) -> Matches | None:
     is_mutual = best >= likeness.max(0)[nearest]
     likeness[features, nearest] = -1
     is_distinct = 1 - best < DISTINCT**2 * (1 - likeness.max(1))
-    numbers = np.stack([features, nearest])[:, is_mutual & is_distinct]
-    # SIFT lists a place once for each of its directions.
+    matches = matches_of(np.stack([features, nearest])[:, is_mutual & is_distinct], first, second)
+    return matches if matches.numbers.shape[1] >= FEWEST_FLAT else None
+
+
+def matches_of(numbers: NDArray[np.intp], first: View, second: View) -> Matches:
+    """One for each place in the first view, since SIFT lists it once for each of its directions."""
     numbers = numbers[:, np.unique(first.places[numbers[0]], axis=0, return_index=True)[1]]
-    places = np.stack([first.places[numbers[0]], second.places[numbers[1]]])
-    return Matches(numbers, places) if numbers.shape[1] >= FEWEST_FLAT else None
+    return Matches(numbers, np.stack([first.places[numbers[0]], second.places[numbers[1]]]))
 
 
 def flat_motion(matches: Matches) -> tuple[Matrix | None, int]:
@@ -124,7 +127,7 @@ def spots_at(places: Places, radii: Matrix, first: ViewSampler, second: ViewSamp
     colors, is_known = first.channels_at(places[0], radii[0])
     other_colors, is_known_too = second.channels_at(places[1], radii[1])
     spots = Spots(np.stack([colors, other_colors]), places, ~np.stack([is_known, is_known_too]))
-    spots = spots.where((is_known & is_known_too).any(1))
+    spots = spots.where(np.any(is_known & is_known_too, axis=1))
     return spots if np.any(spots.is_blown) else spots._replace(is_blown=None)
 
 
@@ -187,7 +190,7 @@ def matches_under(motion: Matrix, matches: Matches) -> Matches:
 def near(anchors: Places, places: Places) -> NDArray[np.bool_]:
     """Whether each of the places is close to one of the anchors."""
     across, down = (places[:, None, axis] - anchors[:, axis] for axis in (0, 1))
-    return (across * across + down * down < NEAR**2).any(1)
+    return np.any(across * across + down * down < NEAR**2, axis=1)
 
 
 def without_another_sky(spots: Spots, is_sure: NDArray[np.bool_]) -> Spots:

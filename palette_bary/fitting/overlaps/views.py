@@ -127,7 +127,7 @@ class ViewSampler:
     def colors_at(self, places: Places, radii: NDArray[Any]) -> tuple[Colors, NDArray[np.bool_]]:
         """In the data's own units, and whether each square lies inside and counts throughout."""
         colors, is_known = self.channels_at(places, radii)
-        return colors, is_known.all(1)
+        return colors, np.all(is_known, axis=1)
 
     def channels_at(self, places: Places, radii: NDArray[Any]) -> tuple[Colors, NDArray[np.bool_]]:
         """The same, with an answer for each channel, since some may be blown."""

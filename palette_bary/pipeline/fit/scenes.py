@@ -16,6 +16,7 @@ from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, fit_of
 from palette_bary.fitting.overlaps.links import link
 from palette_bary.fitting.overlaps.neighbors import TileSearch, ViewPair
 from palette_bary.fitting.overlaps.scene import fit_scene, scenes_of
+from palette_bary.fitting.overlaps.second_look import link_on_a_second_look
 from palette_bary.fitting.overlaps.sliding import link_by_sliding
 from palette_bary.fitting.overlaps.spots import Spots, mean_gap, unchanged
 from palette_bary.fitting.overlaps.views import View
@@ -92,6 +93,9 @@ def find_links(views: Sequence[View], workers: Workers) -> dict[ViewPair, Spots]
         pairs = neighbors.next_pairs(affinities, scenes_of(len(views), list(links)), tried)
         links |= links_among(pairs, link, views, workers)
         tried.update(pairs)
+    scene_of = scenes_of(len(views), list(links))
+    apart = sorted(pair for pair in tried if scene_of[pair[0]] != scene_of[pair[1]])
+    links |= links_among(apart, link_on_a_second_look, views, workers)
     return links | links_between_tiles(views, list(links), workers)
 
 
@@ -111,6 +115,8 @@ def links_among(
     views: Sequence[View],
     workers: Workers,
 ) -> dict[ViewPair, Spots]:
+    if not pairs:
+        return {}
     results = workers.map(linker, ((views[first], views[second]) for first, second in pairs))
     found = zip(pairs, workers.tracked("Linking", results, len(pairs)), strict=True)
     return {pair: spots for pair, spots in found if spots}
