@@ -4,7 +4,7 @@ It compares *sketches*, tiny gray copies of the frames, so that a long clip fits
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import cv2
@@ -71,31 +71,40 @@ def partners_of(
             tell nothing, the clips are taken to start together and to run at that speed.
         warps: How the reference may be framed, besides being framed as the clip is.
     """
-    timing = overall_timing(clip, reference, speed, warps)
-    times, offset = np.arange(len(clip)) * timing.speed, timing.offset
-    # An edit may have trimmed each shot, and two clocks drift apart.
-    for start, stop in stretches_of(clip):
-        first = round(times[start])
-        low = max(0, first + offset - REACH)
-        nearby = reference[low : max(0, round(times[stop - 1]) + offset + REACH)]
-        stretch = clip[numbers_at(np.arange(first, round(times[stop - 1]) + 1), timing.speed, clip)]
-        offsets, scores = offset_scores(stretch, nearby, timing.speed, timing.warp)
-        offset = chosen(offsets + low - first, scores, offset)[1]
-        times[start:stop] += offset
-    return np.rint(times).astype(np.intp)
+    best_score, best_times = -np.inf, np.zeros(0)
+    # A copy may also have been given another rate, frame for frame or end to end.
+    for each in dict.fromkeys([speed, 1.0, len(reference) / len(clip)]):
+        timing = overall_timing(clip, reference, each, warps)
+        score, times = timed_by_stretches(clip, reference, timing)
+        if score > best_score + CLEARLY_BETTER:
+            best_score, best_times = score, times
+    return np.rint(best_times).astype(np.intp)
 
 
 def overall_timing(
     clip: Sketches, reference: Sketches, speed: float, warps: Sequence[Matrix]
 ) -> Timing:
-    """A copy may also have been given another rate, frame for frame or end to end."""
+    retimed = clip[numbers_at(np.arange(max(1, round(len(clip) * speed))), speed, clip)]
     timings = []
-    speeds = dict.fromkeys([speed, 1.0, len(reference) / len(clip)])
-    for each, warp in product(speeds, [np.eye(3), *warps]):
-        retimed = clip[numbers_at(np.arange(max(1, round(len(clip) * each))), each, clip)]
-        score, offset = chosen(*offset_scores(retimed, reference, each, warp), 0)
-        timings.append(Timing(score - CLEARLY_BETTER * (each != speed), each, offset, warp))
+    for warp in [np.eye(3), *warps]:
+        score, offset = chosen(*offset_scores(retimed, reference, speed, warp), 0)
+        timings.append(Timing(score, speed, offset, warp))
     return max(timings, key=lambda timing: timing.score)
+
+
+def timed_by_stretches(clip: Sketches, reference: Sketches, timing: Timing) -> tuple[float, Matrix]:
+    """The evidence, and each frame's time. An edit may have trimmed each shot, and clocks drift."""
+    times, offset, evidence = np.arange(len(clip)) * timing.speed, timing.offset, 0.0
+    for start, stop in stretches_of(clip):
+        first, last = round(times[start]), round(times[stop - 1])
+        low = max(0, first + offset - REACH)
+        nearby = reference[low : max(0, last + offset + REACH)]
+        stretch = clip[numbers_at(np.arange(first, last + 1), timing.speed, clip)]
+        offsets, scores = offset_scores(stretch, nearby, timing.speed, timing.warp)
+        score, offset = chosen(offsets + low - first, scores, offset)
+        times[start:stop] += offset
+        evidence += score * np.sqrt((stop - start) / len(clip))
+    return evidence, times
 
 
 def numbers_at(times: NDArray[Any], speed: float, clip: Sketches) -> NDArray[np.intp]:

@@ -15,7 +15,7 @@ from palette_bary.color.palette import fewer
 from palette_bary.fitting.in_time import register
 from palette_bary.fitting.overlaps import grades, links
 from palette_bary.fitting.overlaps.grades import NO_GRADE, TERMS, Grade, Matrix
-from palette_bary.fitting.overlaps.mixing import FULL_MIX, ORDINARY, calls_for_a_mix
+from palette_bary.fitting.overlaps.mixing import FULL_MIX, ORDINARY, calls_for_a_mix, mix_onto
 from palette_bary.fitting.overlaps.spots import Spots, explained, grade_onto, mean_gap, unchanged
 from palette_bary.fitting.overlaps.views import View, ViewSampler
 from palette_bary.fitting.steadying import moves_of, steadied
@@ -136,34 +136,36 @@ def holds_for(frames: Iterable[FrameLinks]) -> Holds:
 def shots_in(frames: Iterable[FrameLinks]) -> Iterator[list[HeldFrame]]:
     """Frames are graded as they come, from each shot's first link on, so no spots pile up."""
     shot: list[HeldFrame] = []
-    stiffness = None
+    is_mixed = None
     for frame in frames:
         # Where both sides have a link of their own, a needless cut costs little.
         if shot and (frame.step is None or (frame.may_be_cut and frame.spots and shot[-1].spots)):
             yield shot
-            shot, stiffness = [], None
+            shot, is_mixed = [], None
         step = frame.step or NO_GRADE
         held = HeldFrame(frame.number, frame.colors, step, None, None, frame.keeps_light)
         if shot and shot[-1].grade:
             held.grade = carried(shot[-1].grade, held, step)
         if frame.spots:
-            if stiffness is None:  # One choice for the shot, or its frames would jump.
-                stiffness = FULL_MIX if calls_for_a_mix(frame.spots) else ORDINARY
-            held.grade = fitted(frame.spots, stiffness + frame.at_ends, held)
+            if is_mixed is None:  # One choice for the shot, or its frames would jump.
+                is_mixed = calls_for_a_mix(frame.spots)
+            held.grade = fitted(frame.spots, frame.at_ends, is_mixed, held)
             held.spots = links.thinned(unchanged(frame.spots, held.grade, NO_GRADE), KEPT_SPOTS)
         shot.append(held)
     if shot:
         yield shot
 
 
-def fitted(spots: Spots, stiffness: Matrix, frame: HeldFrame) -> Grade:
+def fitted(spots: Spots, at_ends: Matrix, is_mixed: bool, frame: HeldFrame) -> Grade:
     """Colors that the spots lack stay as the frame's grade so far has them."""
+    onto = mix_onto if is_mixed else grade_onto
+    stiffness = at_ends + (FULL_MIX if is_mixed else ORDINARY)
     if not frame.grade:
-        return grade_onto(spots, stiffness)[0]
+        return onto(spots, stiffness)[0]
     moves = moves_of(frame.colors)
     memory = MEMORY * moves.T @ moves
     around = np.linalg.solve(stiffness + memory, memory @ frame.grade.amounts)
-    return grade_onto(spots, stiffness + memory, Grade(around))[0]
+    return onto(spots, stiffness + memory, Grade(around))[0]
 
 
 def carried(grade: Grade, frame: HeldFrame, step: Grade) -> Grade:
@@ -171,9 +173,8 @@ def carried(grade: Grade, frame: HeldFrame, step: Grade) -> Grade:
     if not frame.keeps_light:
         return grade
     colors = np.stack([frame.colors, grade(step(frame.colors))])
-    return grade_onto(Spots(colors, np.zeros((*colors.shape[:2], 2), np.float32)), ORDINARY, grade)[
-        0
-    ]
+    nowhere = np.zeros((*colors.shape[:2], 2), np.float32)
+    return mix_onto(Spots(colors, nowhere), ORDINARY, grade)[0]
 
 
 def grades_for(shot: Sequence[HeldFrame]) -> list[Grade]:

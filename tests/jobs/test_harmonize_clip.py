@@ -45,6 +45,12 @@ def test_a_pan_beyond_the_reference_is_held_through_its_own_frames(shown):
     assert worst(results, truth) < 3 and "followed the frames around" in warnings[0]
 
 
+def test_a_clip_takes_a_full_mix_of_the_channels():
+    mixed = ASTRONAUT @ [[0.1, 0.5, 0], [1.3, 0.1, 0.3], [-0.4, 0.4, 0.6]]
+    results, _ = held(np.stack([ASTRONAUT] * 3), save(to_bytes(mixed), "to.png"))
+    assert worst(results, [mixed] * 3) < 2
+
+
 def test_a_shot_that_shares_nothing_is_left_as_it_is():
     frames = np.stack([CAT[:128, :160] * 0.8] * 3 + [ASTRONAUT[:128, :160]] * 12)
     results, warnings = held(frames, save(to_bytes(CAT), "to.png"))

@@ -1,16 +1,13 @@
-"""Spares what no link covers, such as the sky over a building: it keeps its hue.
+"""Keeps the hue of colors that no link covers, such as the sky over a building.
 
 A grade that closes its links exactly has undone a camera's settings, which hold for every color.
 One that leaves gaps has met a change of light, and says nothing of other things.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS, ColorMap, Colors, highest_channel, ramp
 from palette_bary.color.fitted_map import FittedMap
@@ -20,7 +17,6 @@ from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.overlaps.grades import Grade, Matrix
 from palette_bary.fitting.overlaps.neighbors import ViewPair
 from palette_bary.fitting.overlaps.spots import Spots, gap_sizes
-from palette_bary.fitting.overlaps.views import Places
 
 # The typical gap that is left: up to the first, all colors follow, and from the second none do.
 EXACT, LOOSE = 2.5 / LEVELS, 5 / LEVELS
@@ -28,15 +24,6 @@ COVERED = 0.95  # The share of the spots' colors that lie within the rim. The re
 # In `rooted` units: the least spread of those colors, and how far past the rim the grade fades.
 LEAST_SPREAD, FADE = 0.008, 0.1
 NEAR_BLACK = 0.02  # Added to a color before a root or a ratio is taken.
-LEAST_SHADED_AREA = 1.1  # In places, of which a frame has nearly 2.
-
-
-class Shared(NamedTuple):
-    """What an image shares with all the others, and the typical gap that is left there."""
-
-    colors: Colors
-    places: Places
-    gap: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,40 +73,27 @@ def coverage_of(colors: Colors) -> Coverage:
     return Coverage(middle, (to_sphere / rim).astype(np.float32))
 
 
-def may_be_shaded(links: Mapping[ViewPair, Spots], grades: Sequence[Grade]) -> NDArray[np.bool_]:
-    """Not if an image's links are loose and span little of it, since the rest would be a guess."""
-    return np.array(
-        [
-            shared.gap < LOOSE or cv2.contourArea(cv2.convexHull(shared.places)) > LEAST_SHADED_AREA
-            for shared in shared_by_each(links, grades)
-        ]
-    )
-
-
 def keeping_hues(
     fits: Sequence[Fit], links: Mapping[ViewPair, Spots], grades: Sequence[Grade], max_slope: float
 ) -> list[Fit]:
     """One scene's fits, each held back beyond what its image shares with the others."""
-    shares = shared_by_each(links, grades)
-    return [held_back(fit, shared, max_slope) for fit, shared in zip(fits, shares, strict=True)]
-
-
-def shared_by_each(links: Mapping[ViewPair, Spots], grades: Sequence[Grade]) -> Iterator[Shared]:
-    parts: list[list[Shared]] = [[] for _ in grades]
+    colors: list[list[Colors]] = [[] for _ in fits]
+    gaps: list[list[float]] = [[] for _ in fits]
     for (first, second), spots in links.items():
         gap = float(np.median(gap_sizes(spots, grades[first], grades[second])))
         for side, number in enumerate((first, second)):
-            parts[number].append(Shared(spots.colors[side], spots.places[side], gap))
-    for its_parts in parts:
-        colors, places, gaps = zip(*its_parts, strict=True)
-        yield Shared(np.vstack(colors), np.vstack(places), float(np.mean(gaps)))
+            colors[number].append(spots.colors[side])
+            gaps[number].append(gap)
+    return [
+        held_back(fit, np.vstack(shared), float(np.mean(its_gaps)), max_slope)
+        for fit, shared, its_gaps in zip(fits, colors, gaps, strict=True)
+    ]
 
 
-def held_back(fit: Fit, shared: Shared, max_slope: float) -> Fit:
-    if shared.gap <= EXACT or not isinstance(fitted := fit.color_map, FittedMap):
+def held_back(fit: Fit, shared: Colors, gap: float, max_slope: float) -> Fit:
+    if gap <= EXACT or not isinstance(fitted := fit.color_map, FittedMap):
         return fit
-    doubt = float(ramp(shared.gap, EXACT, LOOSE))
-    keeper = HueKeeper(fitted.function, coverage_of(shared.colors), doubt)
+    keeper = HueKeeper(fitted.function, coverage_of(shared), float(ramp(gap, EXACT, LOOSE)))
     while slopes_at(keeper, fitted.colors[::8]).max() > max_slope + 1e-3:
         if keeper.doubt < 0.1:
             return fit

@@ -11,7 +11,6 @@ from scipy.sparse.linalg import LinearOperator, cg, splu
 from palette_bary.color.arrays import LEVELS, Colors
 from palette_bary.color.clipping import MOST_WEIGHT
 from palette_bary.fitting.overlaps import grades
-from palette_bary.fitting.overlaps.coverage import may_be_shaded
 from palette_bary.fitting.overlaps.grades import NO_GRADE, SHADING, TERMS, Grade, Matrix
 from palette_bary.fitting.overlaps.mixing import FULL_MIX, PLAIN_GAP, calls_for_a_mix, usual_size
 from palette_bary.fitting.overlaps.neighbors import ViewPair
@@ -32,7 +31,6 @@ STIFFNESSES = (
     grades.stiffness(),
     grades.stiffness(falloff=0.15, unevenness=0.08),
 )
-UNSHADED = STIFFNESSES[1]
 # A suppler one is tried if the gap is over the first, and kept if it leaves the second share of it.
 UNSEEN_GAP, CLEARLY_CLOSER = 0.8 / LEVELS, 0.93
 FEWEST_ROUNDS, MOST_ROUNDS, SETTLED = 4, 10, 0.01 / LEVELS  # Or until the gap changes less.
@@ -67,10 +65,9 @@ def fit_scene(
     """
     scene = Scene(links, colors, weights, still)
     best, chosen = refined(scene, None, STIFFNESSES[0]), STIFFNESSES[0]
-    for wanted in STIFFNESSES[1:]:
+    for stiffness in STIFFNESSES[1:]:
         if (gap := typical_gap(links, best)) < UNSEEN_GAP:
             break
-        stiffness = np.where(may_be_shaded(links, best)[:, None, None], wanted, UNSHADED)
         suppler = refined(scene, best, stiffness)
         if typical_gap(links, suppler) < CLEARLY_CLOSER * gap:
             best, chosen = suppler, stiffness

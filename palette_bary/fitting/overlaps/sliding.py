@@ -29,6 +29,7 @@ RIVAL_DISTANCE, CLEARLY_BEST = 6, 0.7  # A shift so many pixels off may have thi
 # things in common, this many pixels apart, and over this share of a side.
 FEWEST_THINGS, THING_SIZE, LEAST_SPAN = 6, 14, 0.3
 FAINTEST_THING = 0.05  # As a share of the strongest.
+PLAIN_DETAIL = 0.6  # Of `detail_of`. The contours that rounding leaves in a sky have less.
 HIGHEST_LIKENESS = 0.98  # Or one perfect speck would be endless evidence.
 
 
@@ -76,6 +77,7 @@ def has_enough_things(first: View, second: View, shift: NDArray[np.intp]) -> boo
     back = np.array([[1, 0, -shift[1]], [0, 1, -shift[0]]], np.float32)
     other = cv2.warpAffine(other, back, other.shape[::-1])
     common = np.median([detail, other, np.zeros_like(detail)], axis=0)  # The weaker, if they agree.
+    common[np.abs(common) < PLAIN_DETAIL] = 0
     things = cv2.goodFeaturesToTrack(common, 0, FAINTEST_THING, THING_SIZE, blockSize=5)
     if things is None or len(things) < FEWEST_THINGS:
         return False

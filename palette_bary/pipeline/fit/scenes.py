@@ -93,9 +93,10 @@ def find_links(views: Sequence[View], workers: Workers) -> dict[ViewPair, Spots]
         pairs = neighbors.next_pairs(affinities, scenes_of(len(views), list(links)), tried)
         links |= links_among(pairs, link, views, workers)
         tried.update(pairs)
-    scene_of = scenes_of(len(views), list(links))
-    apart = sorted(pair for pair in tried if scene_of[pair[0]] != scene_of[pair[1]])
-    links |= links_among(apart, link_on_a_second_look, views, workers)
+    # Such links are loose, and would disturb scenes that are sound by themselves.
+    linked = {number for pair in links for number in pair}
+    with_loners = sorted(pair for pair in tried if not linked.issuperset(pair))
+    links |= links_among(with_loners, link_on_a_second_look, views, workers)
     return links | links_between_tiles(views, list(links), workers)
 
 

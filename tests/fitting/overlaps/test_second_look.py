@@ -13,7 +13,7 @@ IMAGE = photo("astronaut", 2)
 def test_features_that_repeat_are_matched_where_a_few_others_say():
     first, second = view(IMAGE[:220, :220]), view(IMAGE[20:240, 30:250], 0.8)
     # All but a few get a twin somewhere else, as a facade's windows have.
-    rng, twins = np.random.default_rng(0), slice(14, None)
+    rng, twins = np.random.default_rng(0), slice(12, None)
     second = replace(
         second,
         places=np.vstack([second.places, rng.permutation(second.places[twins])]),
@@ -21,7 +21,7 @@ def test_features_that_repeat_are_matched_where_a_few_others_say():
         descriptors=np.vstack([second.descriptors, second.descriptors[twins]]),
     )
     # And some are matched wrongly.
-    second.descriptors[-8:] = first.descriptors[-8:] = rng.integers(0, 255, (8, 128))
+    second.descriptors[-12:] = first.descriptors[-12:] = rng.integers(0, 255, (12, 128))
     assert link(first, second) is None
     spots = link_on_a_second_look(first, second)
     np.testing.assert_allclose(np.median(spots.colors[1] / spots.colors[0], 0), 0.8, atol=0.01)
