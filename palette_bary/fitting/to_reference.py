@@ -12,7 +12,6 @@ import numpy as np
 
 from palette_bary.color.arrays import LEVELS, Colors
 from palette_bary.color.palette import fewer
-from palette_bary.fitting.in_time import register
 from palette_bary.fitting.overlaps import grades, links
 from palette_bary.fitting.overlaps.grades import NO_GRADE, TERMS, Grade, Matrix
 from palette_bary.fitting.overlaps.mixing import FULL_MIX, ORDINARY, calls_for_a_mix, mix_onto
@@ -23,8 +22,9 @@ from palette_bary.fitting.steadying import moves_of, steadied
 # No grade has a shading: where a frame overlaps only a part of the reference, one would wobble.
 STEP_STIFFNESS = grades.stiffness(suppleness=0.2)  # Errors add up from frame to frame.
 MEMORY = (LEVELS / 3) ** 2  # The frame before counts as one spot that is known to so many levels.
-SAME_FRAMING = 0.95  # The `layout_match` that links a copy's frame which has too few features.
-SURELY_ONE_SHOT = 0.9  # The share of a frame's layout that the one before must explain for that.
+# The share of a frame's layout that the one before explains: under the first there is a cut, and
+# under the second there may be.
+SAME_SHOT, SURELY_ONE_SHOT = 0.5, 0.9
 KEPT_COLORS, KEPT_SPOTS = 48, 32  # Of each frame, until its shot ends.
 SHORTEST_SHOT = 12  # In frames. Anything shorter may be a flash, or a blur as the camera swings.
 
@@ -88,7 +88,7 @@ def links_of(
     number: int, before: View | None, view: View, partners: Sequence[Partner]
 ) -> FrameLinks:
     """To the frame before, and to the first partner that it shares anything with."""
-    step, may_be_cut = step_onto(before, view, number) if before else (None, True)
+    step, may_be_cut = step_onto(before, view) if before else (None, True)
     shared, keeps_light = None, bool(partners)
     for partner in partners:
         if shared := link_to(view, partner):
@@ -98,23 +98,29 @@ def links_of(
     return FrameLinks(number, colors.copy(), at_ends, step, may_be_cut, shared, keeps_light)
 
 
-def step_onto(before: View, view: View, number: int) -> tuple[Grade | None, bool]:
+def step_onto(before: View, view: View) -> tuple[Grade | None, bool]:
     """The grade onto the frame before, or None at a cut, and whether there may be a cut."""
-    if (motion := register(number, before, view).motion) is None:
-        return None, True
-    spots = links.spots_under(np.linalg.inv(motion), ViewSampler(view), ViewSampler(before))
-    if spots.colors.shape[1] < links.FEWEST_SPOTS:
-        return NO_GRADE, True
-    step, gaps = grade_onto(spots, STEP_STIFFNESS)
-    return step, explained(gaps, spots.colors[1]) < SURELY_ONE_SHOT
+    # The camera either moved with the features, or stood still while something else did.
+    motions, matches = [links.IDENTITY], links.matches_between(view, before)
+    if matches and (motion := links.flat_motion(matches)[0]) is not None:
+        motions.append(motion)
+    samplers = ViewSampler(view), ViewSampler(before)
+    best, share = None, SAME_SHOT
+    for spots in (links.spots_under(motion, *samplers) for motion in motions):
+        if spots.colors.shape[1] >= links.FEWEST_SPOTS:
+            step, gaps = grade_onto(spots, STEP_STIFFNESS)
+            if (its_share := explained(gaps, spots.colors[1])) > share:
+                best, share = step, its_share
+    return best, share < SURELY_ONE_SHOT
 
 
 def link_to(view: View, partner: Partner) -> Spots | None:
     if (spots := links.link(view, partner.view)) or not partner.is_timed:
         return spots
+    # A copy's frame may have too few features, but it is framed as the original is.
     stretch = np.diag([*(partner.view.extent / view.extent), 1])
     spots = links.spots_under(stretch, ViewSampler(view), ViewSampler(partner.view))
-    return links.thinned(spots) if links.layout_match(spots) > SAME_FRAMING else None
+    return links.thinned(spots) if links.layout_match(spots) > links.EXACT_LAYOUT else None
 
 
 def holds_for(frames: Iterable[FrameLinks]) -> Holds:

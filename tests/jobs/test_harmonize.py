@@ -182,3 +182,12 @@ def test_tiles_with_few_features_and_a_narrow_overlap():
     results = harmonize_arrays([to_bytes(t * g) for t, g in zip(tiles, gains, strict=True)])
     left = [result.std() / tile.std() for result, tile in zip(results, tiles, strict=True)]
     assert np.ptp(left) < 0.03 * np.mean(left)
+
+
+def test_frames_from_a_tripod_need_few_links(monkeypatch):
+    scene, link, tried = 0.08 + 0.72 * photo("astronaut", 2) / 255, scenes.link, []
+    monkeypatch.setattr(scenes, "link", lambda *pair: tried.append(pair) or link(*pair))
+    gains = np.random.default_rng(0).normal(0, 0.06, (16, 3))
+    results = harmonize_arrays([to_bytes(scene * (1 + gain)) for gain in gains - gains.mean(0)])
+    assert max(rms(result, 255 * scene) for result in results) < 1.5
+    assert 15 <= len(tried) <= 3 * 16

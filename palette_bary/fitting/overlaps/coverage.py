@@ -20,9 +20,10 @@ from palette_bary.fitting.overlaps.spots import Spots, gap_sizes
 
 # The typical gap that is left: up to the first, all colors follow, and from the second none do.
 EXACT, LOOSE = 2.5 / LEVELS, 5 / LEVELS
-COVERED = 0.95  # The share of the spots' colors that lie within the rim. The rest may be strays.
-# In `rooted` units: the least spread of those colors, and how far past the rim the grade fades.
-LEAST_SPREAD, FADE = 0.008, 0.1
+COVERED = 0.99  # The share of the spots' colors that lie within the rim. The rest may be strays.
+# In `tints_of`: the least spread of those colors, and how far past the rim the grade fades.
+LEAST_SPREAD, FADE = 0.01, 0.13
+BY_BRIGHTNESS = 0.2  # How much that counts there. With more, clouds would cross the rim in patches.
 NEAR_BLACK = 0.02  # Added to a color before a root or a ratio is taken.
 
 
@@ -35,7 +36,7 @@ class Coverage:
 
     def beyond(self, colors: Colors) -> Colors:
         """From 0 inside to 1 well outside."""
-        offsets = rooted(colors) - self.middle
+        offsets = tints_of(colors) - self.middle
         radii = np.maximum(np.linalg.norm(offsets @ self.to_sphere, axis=-1), 1)
         return ramp(np.linalg.norm(offsets, axis=-1) * (1 - 1 / radii), 0, FADE)
 
@@ -59,14 +60,16 @@ class HueKeeper:
         return (graded + share * (kept - graded)).astype(np.float32)
 
 
-def rooted(colors: Colors) -> Colors:
-    """So that dark colors are as far apart as they look."""
-    return np.sqrt(colors.clip(0) + NEAR_BLACK)
+def tints_of(colors: Colors) -> Colors:
+    """Coordinates in which a color's lighter and darker shades lie close to it."""
+    roots = np.sqrt(colors.clip(0) + NEAR_BLACK)
+    brightness = roots.mean(-1, keepdims=True)
+    return roots / brightness + BY_BRIGHTNESS * brightness
 
 
 def coverage_of(colors: Colors) -> Coverage:
-    middle = rooted(colors).mean(0)
-    offsets = rooted(colors) - middle
+    middle = tints_of(colors).mean(0)
+    offsets = tints_of(colors) - middle
     covariance = offsets.T @ offsets / len(offsets) + LEAST_SPREAD**2 * np.eye(3)
     to_sphere = np.linalg.cholesky(np.linalg.inv(covariance))
     rim = max(1.0, np.quantile(np.linalg.norm(offsets @ to_sphere, axis=1), COVERED))

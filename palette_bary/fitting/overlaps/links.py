@@ -28,9 +28,13 @@ SAME_LAYOUT = 0.75  # The `layout_match` from which a link holds.
 RELIT_LAYOUT, BEYOND_DOUBT, MOVED = 0.35, 30, 0.03
 NEAR = 0.035  # In places. A spot so close to a match surely shows the same thing.
 # Spots that are so far off at any brightness have changed, if they are this share of them all.
-OTHER_HUE, LARGE_PART = 35 / LEVELS, 0.15
+# Parallax upsets fewer.
+OTHER_HUE, LARGE_PART = 18 / LEVELS, 0.25
 NEARLY_GAINS = grades.stiffness(suppleness=0.2)  # For the grade that says so.
 PLAIN = grades.stiffness(falloff=0.05, unevenness=0.01)  # For the grade in that match.
+# So many of the strongest features settle a link, if they give so many matches and such a
+# `layout_match`. Matching costs the square of their number.
+STRONGEST, PLENTY, EXACT_LAYOUT = 300, 60, 0.95
 PIXELS = 500  # To a place's unit, since OpenCV's limits are meant for pixels.
 IDENTITY = np.eye(3)
 
@@ -51,10 +55,11 @@ def unit_rows(descriptors: NDArray[np.uint8]) -> NDArray[np.float32]:
     return np.sqrt(values / np.maximum(values.sum(1, keepdims=True), 1))
 
 
-def matches_between(first: View, second: View) -> Matches | None:
+def matches_between(first: View, second: View, most: int | None = None) -> Matches | None:
+    """Among the `most` strongest features of each, or among all."""
     if min(len(first.places), len(second.places)) < FEWEST_FLAT:
         return None
-    likeness = unit_rows(first.descriptors) @ unit_rows(second.descriptors).T
+    likeness = unit_rows(first.descriptors[:most]) @ unit_rows(second.descriptors[:most]).T
     features, nearest = np.arange(len(likeness)), likeness.argmax(1)
     best = likeness[features, nearest]
     is_mutual = best >= likeness.max(0)[nearest]
@@ -140,9 +145,11 @@ def layout_match(spots: Spots) -> float:
 
 def link(first: View, second: View) -> Spots | None:
     """None unless the views surely show some of the same things."""
+    samplers = ViewSampler(first), ViewSampler(second)
+    if exact := link_at_a_glance(*samplers):
+        return exact
     if not (matches := matches_between(first, second)):
         return None
-    samplers = ViewSampler(first), ViewSampler(second)
     (motion, flat_count), is_rigid = flat_motion(matches), rigid_matches(matches)
     if motion is None:
         return link_at_matches(matches.where(is_rigid), *samplers)
@@ -155,6 +162,19 @@ def link(first: View, second: View) -> Spots | None:
         return at_matches
     # A facade may be the same where the sky and the street are not.
     return if_sure(spots.where(is_sure), on_plane, first, second)
+
+
+def link_at_a_glance(first: ViewSampler, second: ViewSampler) -> Spots | None:
+    """For views that overlap widely, and differ by little more than a grade."""
+    if not (matches := matches_between(first.view, second.view, STRONGEST)):
+        return None
+    motion, count = flat_motion(matches)
+    if motion is None or count < max(PLENTY, MOSTLY_FLAT * matches.numbers.shape[1]):
+        return None
+    spots = spots_all_over(motion, first, second)
+    if layout_match(spots) < EXACT_LAYOUT:
+        return None
+    return thinned(without_another_sky(spots, near(matches.places[0], spots.places[0])))
 
 
 def link_at_matches(rigid: Matches, first: ViewSampler, second: ViewSampler) -> Spots | None:
@@ -201,9 +221,10 @@ def without_another_sky(spots: Spots, is_sure: NDArray[np.bool_]) -> Spots:
     graded, wanted = spots.known(grade(spots.colors[0]).clip(0, 1)), spots.known(spots.colors[1])
     gains = (graded * wanted).sum(1) / (np.square(graded).sum(1) + 1e-6)
     misses = np.linalg.norm(graded * gains[:, None] - wanted, axis=1)
-    if np.mean(misses > max(OTHER_HUE, OUTLIER * np.median(misses[is_sure]))) < LARGE_PART:
+    has_changed = misses > max(OTHER_HUE, OUTLIER * np.median(misses[is_sure]))
+    if np.mean(has_changed & ~is_sure) < LARGE_PART:
         return spots
-    kept = spots.where(is_sure & (misses < OTHER_HUE))
+    kept = spots.where(is_sure & ~has_changed)
     return kept if kept.colors.shape[1] >= FEWEST_SPOTS else spots
 
 

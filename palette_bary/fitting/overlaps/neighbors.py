@@ -1,12 +1,13 @@
 """Guesses which views overlap, without comparing every pair."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations, product
 
 import cv2
 import numpy as np
 
+from palette_bary.fitting.overlaps.spots import Spots
 from palette_bary.fitting.overlaps.views import View
 
 ViewPair = tuple[int, int]
@@ -16,6 +17,9 @@ INDEXED_FEATURES, NEAREST = 400, 8  # Features of each view, and neighbors of ea
 CLOSE = 0.75  # A feature's neighbor counts if it is this much nearer than the last one found.
 SAME_FEATURE = 150.0  # Or if it is this near, since in a dense set they may all be one feature.
 TRIES_A_VIEW = 14  # Pairs for each scene in one search. At first, each view is a scene.
+# A view that so many others show almost whole needs no more links: they would say the same.
+ENOUGH_TWINS, ALMOST_WHOLE = 2, 0.8
+FIRST_TRIES = 3  # Pairs for each view, to find those. Their links count for the untried ones.
 LONGEST_ROW = 64  # Of a mosaic, in tiles: how far ahead the next row is looked for.
 KD_TREES = {"algorithm": 1, "trees": 2}  # FLANN's index of randomized k-d trees.
 
@@ -42,21 +46,31 @@ def affinities(views: Sequence[View]) -> Counter[ViewPair]:
     return counts
 
 
-def next_pairs(
-    counts: Counter[ViewPair], scenes: Sequence[int], tried: Collection[ViewPair]
+def likeliest_pairs(
+    counts: Counter[ViewPair], scenes: Sequence[int], tried: Collection[ViewPair], most: int
 ) -> list[ViewPair]:
-    """For each scene found so far, the likeliest untried pairs that would join it to another."""
+    """For each scene, the `most` likeliest untried pairs that would join it to another."""
     chosen, tries = [], Counter[int]()
     for pair, _ in counts.most_common():
         first, second = (scenes[number] for number in pair)
-        if (
-            first != second
-            and pair not in tried
-            and min(tries[first], tries[second]) < TRIES_A_VIEW
-        ):
+        if first != second and pair not in tried and min(tries[first], tries[second]) < most:
             tries.update((first, second))
             chosen.append(pair)
     return sorted(chosen)
+
+
+def well_linked(views: Sequence[View], links: Mapping[ViewPair, Spots]) -> set[int]:
+    """The views that have ENOUGH_TWINS, as in a burst or from a tripod."""
+    twins = Counter[int]()
+    for pair, spots in links.items():
+        shares = (
+            cv2.contourArea(cv2.convexHull(places.astype(np.float32)))
+            / (4 * views[number].extent.prod())
+            for number, places in zip(pair, spots.places, strict=True)
+        )
+        if min(shares) > ALMOST_WHOLE:
+            twins.update(pair)
+    return {number for number, count in twins.items() if count >= ENOUGH_TWINS}
 
 
 class TileSearch:

@@ -23,15 +23,17 @@ class Spots(NamedTuple):
     """The same things' colors and places, each (2, count, ...): in one image, and in the other.
 
     `is_blown` is laid out as the colors are, and is None if no channel of any spot is.
+    `weight` is how many links these spots stand for.
     """
 
     colors: Colors
     places: Places
     is_blown: NDArray[np.bool_] | None = None
+    weight: float = 1.0
 
     def where(self, keep: NDArray[np.bool_] | slice) -> "Spots":
         is_blown = None if self.is_blown is None else self.is_blown[:, keep]
-        return Spots(self.colors[:, keep], self.places[:, keep], is_blown)
+        return Spots(self.colors[:, keep], self.places[:, keep], is_blown, self.weight)
 
     def known(self, values: Colors) -> Colors:
         """These values for each spot and channel, but 0 where either image is blown."""
@@ -64,7 +66,7 @@ def roots_for(spots: Spots, misfits: Colors, side: int) -> NDArray[np.float32]:
     A blown channel says nothing of the other image's. It is only drawn lightly up to that, or a
     sky that is darkened would lose its blue.
     """
-    weights = weights_for(spots.known(misfits))[:, None]
+    weights = spots.weight * weights_for(spots.known(misfits))[:, None]
     if spots.is_blown is None:
         return np.sqrt(weights)
     is_lower = misfits > 0 if side else misfits < 0

@@ -16,6 +16,7 @@ Places = NDArray[np.float32]
 
 THUMBNAIL_SIDE = 256  # The longest, in pixels, of the copy that spots are read from.
 CRUSHED, BLOWN = 4, 251  # In levels of the highest channel. A spot beyond them is not compared.
+NEARLY_WHITE = 225  # With no channel under this, a partly blown pixel is a glint, and says little.
 MOSTLY = 0.9  # So much of a spot's area must count, and be unclipped.
 FEATURE_CONTRAST = 0.03  # SIFT's threshold. OpenCV's default of 0.04 would find fewer.
 
@@ -80,7 +81,8 @@ def view_of(colors: Colors, weights: NDArray[Any], detail: Detail) -> View:
     blown = None
     if detail.by_channel:
         is_blown = colors >= BLOWN / LEVELS
-        is_partly_blown = highest_channel(is_blown) & highest_channel(~is_blown) & (weights > 0)
+        has_color = highest_channel(colors < NEARLY_WHITE / LEVELS)
+        is_partly_blown = highest_channel(is_blown) & has_color & (weights > 0)
         if is_partly_blown.any():
             is_known |= is_partly_blown
             blown = reduced((is_blown & is_partly_blown[..., None]) * np.uint8(255), THUMBNAIL_SIDE)

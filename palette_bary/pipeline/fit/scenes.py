@@ -1,7 +1,7 @@
 """The fit stage of `harmonize`: links the images that overlap, and fits each scene by itself."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,12 @@ from palette_bary.fitting.overlaps import neighbors
 from palette_bary.fitting.overlaps.coverage import keeping_hues
 from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, fit_of
 from palette_bary.fitting.overlaps.links import link
-from palette_bary.fitting.overlaps.neighbors import TileSearch, ViewPair
+from palette_bary.fitting.overlaps.neighbors import (
+    TRIES_A_VIEW,
+    TileSearch,
+    ViewPair,
+    likeliest_pairs,
+)
 from palette_bary.fitting.overlaps.scene import fit_scene, scenes_of
 from palette_bary.fitting.overlaps.second_look import link_on_a_second_look
 from palette_bary.fitting.overlaps.sliding import link_by_sliding
@@ -30,7 +35,7 @@ from palette_bary.wording import listed
 
 NEEDS = "harmonize needs at least {} usable images"
 ALONE = "it shares nothing with the others, so it is left as it is"
-SEARCHES = 3  # Rounds of looking for links.
+JOININGS = 3  # Rounds of looking for links between the scenes found so far.
 
 
 class Harmony(NamedTuple):
@@ -89,11 +94,24 @@ def find_links(views: Sequence[View], workers: Workers) -> dict[ViewPair, Spots]
     affinities = neighbors.affinities(views)
     tried: set[ViewPair] = set()
     links: dict[ViewPair, Spots] = {}
-    for _ in range(SEARCHES):
-        pairs = neighbors.next_pairs(affinities, scenes_of(len(views), list(links)), tried)
-        links |= links_among(pairs, link, views, workers)
-        tried.update(pairs)
-    # Such links are loose, and would disturb scenes that are sound by themselves.
+
+    def try_pairs(pairs: Iterable[ViewPair]) -> None:
+        untried = [pair for pair in pairs if pair not in tried]
+        links.update(links_among(untried, link, views, workers))
+        tried.update(untried)
+
+    each_alone, settled = range(len(views)), set[int]()
+    if len(views) > neighbors.FEW_VIEWS:
+        try_pairs(likeliest_pairs(affinities, each_alone, (), neighbors.FIRST_TRIES))
+        settled = neighbors.well_linked(views, links)
+        for pair in filter(settled.issuperset, list(links)):
+            links[pair] = links[pair]._replace(weight=TRIES_A_VIEW / neighbors.FIRST_TRIES)
+    pairs = likeliest_pairs(affinities, each_alone, (), TRIES_A_VIEW)
+    try_pairs(pair for pair in pairs if not settled.issuperset(pair))
+    for _ in range(JOININGS):
+        scenes = scenes_of(len(views), list(links))
+        try_pairs(likeliest_pairs(affinities, scenes, tried, TRIES_A_VIEW))
+    # A second look gives loose links, which would disturb scenes that are sound by themselves.
     linked = {number for pair in links for number in pair}
     with_loners = sorted(pair for pair in tried if not linked.issuperset(pair))
     links |= links_among(with_loners, link_on_a_second_look, views, workers)

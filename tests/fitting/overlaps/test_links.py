@@ -25,3 +25,10 @@ def test_a_logo_in_common_is_no_link():
     first[-64:, :64] = second[-64:, :64] = IMAGE[150:214, 60:124]
     assert matches_between(view(first), view(second))
     assert link(view(first), view(second)) is None
+
+
+def test_a_pale_sky_is_not_linked_to_an_overcast_one():
+    clear, overcast = (0.8 * photo("coffee", 2) for _ in range(2))
+    clear[:80], overcast[:80] = (170, 190, 215), 190
+    spots = link(view(clear), view(overcast))
+    assert np.quantile(np.abs(spots.colors[0] - spots.colors[1]), 0.95) < 2 / 255

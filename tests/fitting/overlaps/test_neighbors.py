@@ -1,12 +1,12 @@
 from collections import Counter
 
-from palette_bary.fitting.overlaps.neighbors import TileSearch, next_pairs
+from palette_bary.fitting.overlaps.neighbors import TileSearch, likeliest_pairs
 from palette_bary.fitting.overlaps.scene import scenes_of
 
 
 def test_only_untried_pairs_that_would_join_two_scenes_are_next():
     counts = Counter({(0, 1): 9, (1, 2): 5, (0, 2): 3, (2, 3): 1})
-    assert next_pairs(counts, scenes=[0, 0, 1, 2], tried={(1, 2)}) == [(0, 2), (2, 3)]
+    assert likeliest_pairs(counts, [0, 0, 1, 2], tried={(1, 2)}, most=3) == [(0, 2), (2, 3)]
 
 
 def searched(count, overlapping):
