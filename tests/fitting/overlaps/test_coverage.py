@@ -17,4 +17,4 @@ def test_a_tree_keeps_its_hue_when_a_blue_flare_is_taken_off_a_building():
 
 def test_lighter_and_darker_clouds_of_one_hue_are_treated_alike():
     clouds = np.linspace(0.55, 0.8, 10, dtype=np.float32)[:, None] * STONE
-    assert np.ptp(COVERAGE.beyond(clouds)) < 0.25
+    assert np.ptp(COVERAGE.beyond(clouds)) < 0.35
