@@ -34,7 +34,9 @@ InputList = Annotated[
 
 def parameter_for(name: str, kind: Any, option: Option) -> inspect.Parameter:
     default = option.default
-    if get_origin(kind) is Sequence:  # Typer can't repeat a Literal.
+    if kind == Sequence[int]:
+        kind, default = list[int] | None, None
+    elif get_origin(kind) is Sequence:  # Typer can't repeat a Literal.
         words = StrEnum("words", choices_of(kind))  # type: ignore[misc]
         kind, default = list[words] | None, None
     flags = option.flags or "--" + name.replace("_", "-")

@@ -23,8 +23,8 @@ AXES = np.stack([_radius * np.cos(_turn), _radius * np.sin(_turn), _height], 1).
 class Agreement:
     """How far apart the palettes are, in 8-bit levels, so lower is better.
 
-    It is the RMS distance from their mean for `average` and `inspect`, from the target for
-    `match`, and from one frame to the next for `deflicker`.
+    It is the RMS distance from their mean for `average` and `inspect`, and from the target for
+    `match`. For `deflicker` it is the RMS change of the same things from one frame to the next.
     """
 
     before: float
@@ -78,18 +78,3 @@ class Spread:
     def levels(self) -> float:
         mean = self.total / max(1, self.count)
         return max(0.0, self.squares / max(1, self.count) - float(mean @ mean)) ** 0.5
-
-
-class Jumps:
-    """The RMS distance between each palette and the one before it."""
-
-    def __init__(self) -> None:
-        self.last: Signature | None = None
-        self.steps = Distance()
-
-    def add(self, item: Signature, target: Signature | None) -> None:
-        self.steps.add(item, self.last)
-        self.last = item
-
-    def levels(self) -> float:
-        return self.steps.levels()

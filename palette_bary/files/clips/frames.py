@@ -45,7 +45,7 @@ class Painter:
         if not how:
             return self.planes.stored.convert(frame, self.layout)
         codes = self.planes.read(frame)
-        if how.smooth or how.shading is not None or self.amount is not None:
+        if how.smooth or not how.is_the_same_everywhere or self.amount is not None:
             self._paint(codes, how)
         else:  # Each pixel's color is all that matters, so strips will do, which stay in cache.
             for rows in strips(codes):
@@ -59,5 +59,8 @@ class Painter:
         colors = self.planes.unclipped_rgb_from(codes)
         overshoot = Overshoot.cut_from(colors)
         recolor(replace(self.blank, frames=[colors]), how, self.amount)
-        overshoot.add_to(colors, how.lut, self.amount)
+        if how.hides_overshoot:
+            overshoot.add_unseen_to(colors)
+        else:
+            overshoot.add_to(colors, how.lut, self.amount)
         codes[:] = self.planes.codes_from(colors)

@@ -9,12 +9,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import Colors, Pixels, blend, highest_channel, to_unit
+from palette_bary.color.arrays import LEVELS, Colors, Pixels, blend, highest_channel, to_unit
 from palette_bary.color.lut import Lut
 
 # The line's slope is measured this far into the cube, since many maps go flat just before white.
 REACH = np.float32(0.25)
 ROUNDING = 1e-6  # What float32 makes of a color on a face.
+STILL_ON_FACE = 1 / LEVELS  # A value that has moved less is as white, or as black, as it was.
 
 
 @dataclass(frozen=True)
@@ -48,3 +49,12 @@ class Overshoot:
         if amount is not None:
             excess = blend(self.excess, excess, to_unit(amount.reshape(-1, 1)[self.places]))
         pixels.reshape(-1, 4)[self.places, :3] += excess
+
+    def add_unseen_to(self, pixels: Colors) -> None:
+        """Only where the pixels are still on the cube's face, so that no player shows it.
+
+        A map that differs from frame to frame would bring it into view in some, and that flickers.
+        """
+        flat = pixels.reshape(-1, 4)
+        is_on_face = np.abs(flat[self.places, :3] - self.inside) < STILL_ON_FACE
+        flat[self.places, :3] += self.excess * is_on_face

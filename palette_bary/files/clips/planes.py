@@ -15,6 +15,8 @@ from palette_bary.color.smoothing.canvas import converted
 from palette_bary.files.clips.clip import Size
 from palette_bary.files.clips.layouts import LUMA_SHARES, PixelLayout
 
+BLACK, WHITE = 16, 235  # The 8-bit codes of luma in the limited range.
+
 
 @dataclass(frozen=True)
 class Planes:
@@ -43,9 +45,9 @@ class Planes:
         is_full_range = self.stored.is_full_range
         luma = np.array([red, 1 - red - blue, blue])
         chroma = (np.eye(3)[[2, 0]] - luma) / [[2 - 2 * blue], [2 - 2 * red]]
-        matrix[0, :3] = luma * (top if is_full_range else 219 * step)
+        matrix[0, :3] = luma * (top if is_full_range else (WHITE - BLACK) * step)
         matrix[1:3, :3] = chroma * (top if is_full_range else 224 * step)
-        matrix[:3, 4] = 0 if is_full_range else 16 * step, 128 * step, 128 * step
+        matrix[:3, 4] = 0 if is_full_range else BLACK * step, 128 * step, 128 * step
         return matrix.astype(np.float32)
 
     @cached_property
@@ -73,6 +75,9 @@ class Planes:
         """The frame's codes, at its own size or a smaller one."""
         planes = self._arrays(self.stored.convert(frame, self.planar))
         if size and smoothly:
+            if not (self.stored.is_full_range or self.stored.shape.is_rgb):
+                # As a player would, or grain beyond black or white would cancel grain that shows.
+                planes[0] = planes[0].clip(BLACK << self.bits - 8, WHITE << self.bits - 8)
             planes = [halved_toward(plane, size) for plane in planes]
         if size:
             method = cv2.INTER_AREA if smoothly else cv2.INTER_NEAREST

@@ -128,7 +128,8 @@ class Stack:
             stack.layout.require_time_alone()
             size = scaled(stack.size, side / max(stack.size))
         for picture in self.planes():
-            yield resized(picture, size, smoothly=True)
+            pins = resized(picture, size, smoothly=False).frames[0]
+            yield replace(resized(picture, size, smoothly=True), pins=pins)
 
     def rewrite(self, target: Path, how: Rewrite) -> list[str]:
         with self._opened() as stack:

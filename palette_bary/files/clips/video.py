@@ -85,8 +85,10 @@ class Video:
             planes, size = Planes(PixelLayout.of(first)), (first.height, first.width)
             picture, size = self._picture(first, planes, 1), scaled(size, side / max(size))
             for frame in chain([first], frames):
-                codes = planes.read(frame, size, smoothly=True)
-                yield replace(picture, frames=[as_rgb(planes, codes)])
+                small = as_rgb(planes, planes.read(frame, size, smoothly=True))
+                yield replace(
+                    picture, frames=[small], pins=as_rgb(planes, planes.read(frame, size))
+                )
 
     def rewrite(self, target: Path, how: Rewrite) -> list[str]:
         with opened(self.path, self.container) as (source, stream):

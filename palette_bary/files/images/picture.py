@@ -74,6 +74,7 @@ class Picture:
         changed: Whether the pixels differ from the file's.
         preview_pixels: How many pixels of previews have been drawn, which has a limit.
         original: Set if the frames are smaller, and perhaps fewer, than the file's.
+        pins: If the frame was reduced by averaging: one of the file's pixels for each of its own.
         notes: What the user should be told about this file.
     """
 
@@ -95,6 +96,7 @@ class Picture:
     changed: bool = False
     preview_pixels: int = 0
     original: Original | None = None
+    pins: Pixels | None = None
     notes: list[str] = field(default_factory=list)
 
     @property

@@ -1,18 +1,23 @@
 """Runs a picture through a LUT, keeping it indexed or gray where the result allows."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from palette_bary.color.arrays import LEVELS, Pixels, from_unit, strips, to_unit, white_of
+from palette_bary.color.arrays import LEVELS, Colors, Pixels, from_unit, strips, to_unit, white_of
 from palette_bary.color.baking import SHAPER_GAMMA
+from palette_bary.color.local_light import LocalLight, response_of
 from palette_bary.color.look import free_share
 from palette_bary.color.lut import Lut
 from palette_bary.color.scales import continued_beyond
 from palette_bary.color.shading import Shading, from_the_middle, gain_at, response
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.weighting import WeightedPicture
+
+if TYPE_CHECKING:
+    from palette_bary.files.images.steady_parts import SteadyParts
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ class Recoloring:
         keep: The ends that it leaves alone, which smoothing must then do too.
         shading: A change across the frame, which comes before it.
         is_capped: Whether no value may rise beyond the full scale, which the file declares.
+        local_light: Another change across the frame, and the places that are to stay as they are.
+        hides_overshoot: Whether a video's superwhites and sub-blacks are to stay out of sight.
     """
 
     lut: Lut
@@ -33,6 +40,16 @@ class Recoloring:
     keep: Collection[str] = ()
     shading: Shading | None = None
     is_capped: bool = False
+    local_light: LocalLight | None = None
+    hides_overshoot: bool = False
+
+    @property
+    def is_the_same_everywhere(self) -> bool:
+        return self.shading is None and self.local_light is None
+
+
+Lighting = Callable[[slice, Colors], Colors]
+"""What is added to the values in these rows of a frame."""
 
 
 def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> None:
@@ -40,7 +57,7 @@ def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> 
     picture.changed = True
     # Smoothing and shading make colors that no index has.
     if picture.palette is not None:
-        how = replace(how, smooth=False, shading=None)
+        how = replace(how, smooth=False, shading=None, local_light=None)
     if amount is not None:
         picture.palette = None
     if picture.palette is not None:
@@ -49,8 +66,13 @@ def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> 
     picture.widen_gray()
     for frame in picture.frames:
         no_data = None if picture.valid is None else frame[~picture.valid]
+        steady_parts = steady_parts_of(frame, picture, how)
         if how.shading is not None:
-            shade(frame, picture, how.shading, how, amount)
+            relight(frame, picture, shaded(frame, picture, how.shading), how, amount)
+        if (light := how.local_light) and light.gains is not None:
+            relight(
+                frame, picture, gained(frame, picture, light.gains, light.shoulder), how, amount
+            )
         with continued_beyond(frame, how.full_scales[0]):
             if how.smooth:
                 smooth_frame(frame, picture, how, amount)
@@ -59,6 +81,8 @@ def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> 
             if how.is_capped:
                 white = round(how.full_scales[1] * white_of(frame.dtype))
                 frame[..., :3] = frame[..., :3].clip(max=white)
+        if steady_parts:
+            steady_parts.restore_in(frame)
         if picture.valid is not None:
             frame[~picture.valid] = no_data
     if was_gray and all(looks_gray(frame, how.full_scales[1]) for frame in picture.frames):
@@ -71,24 +95,60 @@ def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> 
             picture.metadata.icc = picture.space.icc
 
 
-def shade(
-    frame: Pixels, picture: Picture, shading: Shading, how: Recoloring, amount: Pixels | None
-) -> None:
+def steady_parts_of(frame: Pixels, picture: Picture, how: Recoloring) -> "SteadyParts | None":
+    old_scale, new_scale = how.full_scales  # If they differ, no value means what it did.
+    if not how.local_light or how.local_light.is_steady is None or old_scale != new_scale:
+        return None
+    from palette_bary.files.images.steady_parts import SteadyParts  # As in `smooth_frame`.
+
+    return SteadyParts.of(frame, picture.as_stored(how.local_light.is_steady), old_scale)
+
+
+def shaded(frame: Pixels, picture: Picture, shading: Shading) -> Lighting:
     shape = picture.upright(frame).shape[:2]
     down, across = (from_the_middle(size, shape) for size in shape)
     stored = [picture.as_stored(places) for places in np.broadcast_arrays(across, down[:, None])]
+
+    def added(rows: slice, values: Colors) -> Colors:
+        gain = gain_at(shading, stored[0][rows], stored[1][rows])
+        return np.dstack([gain] * frame.shape[2]) * response(values)
+
+    return added
+
+
+def gained(frame: Pixels, picture: Picture, gains: Colors, shoulder: float) -> Lighting:
+    import cv2  # As in `smooth_frame`.
+
+    height, width, channels = frame.shape
+    stored = np.pad(picture.as_stored(gains), ((0, 0), (0, 0), (0, channels - 3)))
+    # Only stretched across, since the whole of a large frame would take much memory.
+    wide = cv2.resize(stored, (width, len(stored)), interpolation=cv2.INTER_LINEAR)
+    rises = np.diff(wide, axis=0, append=wide[-1:])
+    places = ((np.arange(height) + 0.5) * len(wide) / height - 0.5).clip(0)
+    above, parts = places.astype(np.intp), (places % 1).astype(np.float32)[:, None, None]
+
+    def added(rows: slice, values: Colors) -> Colors:
+        gain = wide[above[rows]] + rises[above[rows]] * parts[rows]
+        return np.asarray(gain * response_of(values, shoulder), np.float32)
+
+    return added
+
+
+def relight(
+    frame: Pixels, picture: Picture, lighting: Lighting, how: Recoloring, amount: Pixels | None
+) -> None:
     scale, gamma = np.float32(how.full_scales[0]), SHAPER_GAMMA if picture.space.is_linear else 1
     for rows in strips(frame):
         # Whole pixels are several times faster than three channels of four.
         values = to_unit(frame[rows])
         values /= scale
         values **= 1 / gamma
-        gain = gain_at(shading, stored[0][rows], stored[1][rows])
+        added = lighting(rows, values)
         if how.keep:
-            gain *= free_share(values[..., :3], how.keep)
+            added *= free_share(values[..., :3], how.keep)[..., None]
         if amount is not None:
-            gain *= to_unit(amount[rows])
-        values += np.dstack([gain] * frame.shape[2]) * response(values)
+            added *= to_unit(amount[rows])[..., None]
+        values += added
         values = values.clip(0) ** gamma * scale
         alpha = frame[rows, :, 3:].copy()
         frame[rows] = from_unit(values, frame.dtype)

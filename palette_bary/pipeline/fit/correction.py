@@ -138,4 +138,5 @@ def recoloring_for(
         slopes = slopes_at(lut, stored.clip(0, 0.99), old_scale / LEVELS) * (old_scale / new_scale)
         smooth = bool((np.quantile(slopes, [0.5, 0.99]) > GENTLE_SLOPES).any())
     shading = look.applied_across(color_map.shading)
-    return Recoloring(lut, (old_scale, new_scale), smooth, look.keep, shading, is_declared)
+    light = color_map.local_light.under(look) if color_map.local_light else None
+    return Recoloring(lut, (old_scale, new_scale), smooth, look.keep, shading, is_declared, light)

@@ -1,31 +1,55 @@
 """The fit stage of `deflicker`: registers a sequence's frames, and fits each to those around it."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise, repeat
+from dataclasses import dataclass, field
+from itertools import repeat
+from typing import Any
 
 from palette_bary.errors import FileError, failing_alone
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.in_time import Window, fit_in_time, register, windows_over
+from palette_bary.fitting.in_time.frame_fit import fit_in_time
+from palette_bary.fitting.in_time.frames import register
+from palette_bary.fitting.in_time.shots import judged, starts_anew
+from palette_bary.fitting.in_time.windows import Window, windows_over
 from palette_bary.pipeline.options.declarations import Settings
-from palette_bary.pipeline.sample.palettes import Sample
+from palette_bary.pipeline.sample.frames import FrameSample
 from palette_bary.pipeline.workers.pool import Workers
 
 
+@dataclass
+class Breaks:
+    """The numbers of the frames that follow a cut that was found, or a lasting change of light."""
+
+    cuts: list[int] = field(default_factory=list)
+    relit: list[int] = field(default_factory=list)
+
+
 def windows_for(
-    samples: Iterable[Sample], cuts: list[int], workers: Workers
+    samples: Iterable[FrameSample], breaks: Breaks, workers: Workers
 ) -> Iterator[Window | None]:
-    """None for a frame with no view. The numbers of the frames after a cut are added to `cuts`."""
-    usable = ((number, sample.view) for number, sample in enumerate(samples) if sample.view)
-    neighbors = pairwise(chain([(-1, None)], usable))
-    tasks = ((number, before, view) for (_, before), (number, view) in neighbors)
+    """One for each frame, or None if it has no view. The breaks are added to as they are met."""
+    frames = judged(workers.map(register, registrations(samples, workers.settings)))
     passed = 0
-    for window in windows_over(workers.map(register, tasks), workers.settings["window"]):
-        if passed and window.frames[window.place].motion is None:
-            cuts.append(window.number)
-        yield from [None] * (window.number - passed)
+    for window in windows_over(frames, workers.settings["window"], starts_anew):
+        frame = window.frame
+        is_given = any(passed <= cut <= frame.number for cut in workers.settings["cut"])
+        if passed and starts_anew(frame) and not is_given:
+            (breaks.relit if frame.is_relit else breaks.cuts).append(frame.number)
+        yield from [None] * (frame.number - passed)
         yield window
-        passed = window.number + 1
+        passed = frame.number + 1
     yield from repeat(None)
+
+
+def registrations(samples: Iterable[FrameSample], settings: Settings) -> Iterator[tuple[Any, ...]]:
+    """The arguments of `register` for each frame with a view."""
+    before = None
+    for number, frame in enumerate(samples):
+        if number in settings["cut"]:
+            before = None
+        if view := frame.sample.view:
+            yield number, before, view, frame.pin_levels
+            before = number, view
 
 
 def fit_frame(window: Window | None, settings: Settings) -> Fit:

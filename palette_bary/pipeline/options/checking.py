@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, cast, get_args, get_origin
 
+import numpy as np
+
 from palette_bary.errors import UnknownOptionError, UsageError
 from palette_bary.files.paths import PathLike, user_path
 from palette_bary.pipeline.options.declarations import Inputs, Option, Settings
@@ -52,7 +54,9 @@ def checked(name: str, value: Any, kind: Any, option: Option) -> Any:
         require(bool(os.fspath(value)), "a path", "an empty string")
         value = user_path(value)
     is_repeatable = get_origin(kind) is Sequence
-    if is_repeatable:
+    if kind == Sequence[int]:
+        value = tuple(np.ravel(value).tolist())
+    elif is_repeatable:
         value = (value,) if isinstance(value, str) else tuple(map(str, value))
     if choices := choices_of(kind):
         for word in value if is_repeatable else [value]:

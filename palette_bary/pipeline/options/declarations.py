@@ -38,6 +38,10 @@ def between(low: float, high: float) -> Rule:
 
 
 PNG_FILE = Rule("a .png file", lambda path: path.suffix.lower() == ".png")
+CUTS = Rule(
+    "the number of a frame, counted from 0",
+    lambda numbers: all(type(number) is int and number >= 0 for number in numbers),
+)
 
 
 class RunOptions(TypedDict, total=False):
@@ -289,6 +293,12 @@ class DeflickerArrayOptions(FitOptions, total=False):
             "How many frames each color is averaged over.",
             "N",
             between(FEWEST_FRAMES, LARGEST_WINDOW),
+        ),
+    ]
+    cut: Annotated[
+        Sequence[int],
+        Option(
+            (), "Look", "A new shot starts at this frame, counted from 0. Repeatable.", "N", CUTS
         ),
     ]
 

@@ -81,7 +81,7 @@ def changes(old: Recipe, new: Recipe) -> list[str]:
         if isinstance(value, bool):
             return "on" if value else "off"
         if isinstance(value, list | tuple):
-            value = " and ".join(value) or None
+            value = " and ".join(map(str, value)) or None
         return "not given" if value is None else str(value)
 
     found = []

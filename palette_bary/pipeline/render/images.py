@@ -66,7 +66,7 @@ def rendered(
         if writer or is_array:
             notes += picture.notes
             outcome = replace(outcome, array=picture.frames[0] if is_array else None)
-    if request.lut and how and how.shading is not None:
+    if request.lut and how and not how.is_the_same_everywhere:
         notes.append("its LUT can't hold the correction of falloff and uneven light")
     return replace(outcome, notes=tuple(dict.fromkeys(notes)))
 

@@ -36,8 +36,8 @@ def timeline(numbers: list[int], means: NDArray[np.float64], width: int) -> Imag
     draw.text((right - 50, GAP + LABEL - 22), "before", BEFORE, font, anchor="ra")
     draw.text((right, GAP + LABEL - 22), "after", AFTER, font, anchor="ra")
     bottom = page.height - LABEL
-    draw.text((left, bottom), f"frame {numbers[0] + 1}", FAINT, font)
-    draw.text((right, bottom), f"frame {numbers[-1] + 1}", FAINT, font, anchor="ra")
+    draw.text((left, bottom), f"frame {numbers[0]}", FAINT, font)
+    draw.text((right, bottom), f"frame {numbers[-1]}", FAINT, font, anchor="ra")
     return page
 
 

@@ -1,0 +1,90 @@
+"""The color that each cell of a frame should have, by the frames around it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from palette_bary.color.arrays import Colors
+from palette_bary.fitting.in_time.cells import IDENTITY, Cells, Plane
+from palette_bary.fitting.in_time.relighting import Comparison, compare
+from palette_bary.fitting.in_time.shots import SAME_LAYOUT, SAME_TEXTURE
+from palette_bary.fitting.in_time.texture import match_textures
+from palette_bary.fitting.in_time.trend import frame_weights, line_weights, restrained
+from palette_bary.fitting.in_time.windows import Window
+
+LEAST_OVERLAP = 0.4  # The share of its cells that a frame must have in another to be compared.
+
+
+class Sighting(NamedTuple):
+    """A frame's cells at the time of another.
+
+    Attributes:
+        relit: In the overall light of that time.
+        gaps: What that leaves of the colors that they really had.
+        trust: 0 where they had moved, or were out of sight.
+    """
+
+    relit: Colors
+    gaps: Colors
+    trust: Plane
+
+
+class Aim(NamedTuple):
+    """`relit` is that of each frame's sighting, and `certainty` the share that saw each cell."""
+
+    colors: Colors
+    certainty: Plane
+    relit: Colors
+
+
+def aim_for(window: Window) -> Aim:
+    own = window.frame.cells
+    colors, known = own.colors, own.is_known.astype(np.float32)
+    earlier, later = (list(sightings_toward(window, direction)) for direction in (-1, 1))
+    sightings = [*reversed(earlier), Sighting(colors, np.zeros_like(colors), known), *later]
+    relit, gaps, trust = (np.stack(part) for part in zip(*sightings, strict=True))
+
+    weights = frame_weights(window)
+    seen = weights[:, None, None] * trust
+    certainty = seen.sum(0) / weights.sum()
+    aims = np.tensordot(line_weights(window, weights), relit, 1)
+    aims += np.einsum("thw,thwc->hwc", line_weights(window, seen, 1 - certainty), gaps)
+
+    shares = (certainty / (certainty.sum() + 1e-9)).ravel()
+    means = shares @ (relit + gaps * trust[..., None]).reshape(len(relit), -1, 3)
+    trend = shares @ aims.reshape(-1, 3)
+    aims += colors * ((restrained(window, means, trend) - trend) / (means[window.place] + 1e-4))
+    return Aim(aims, certainty, relit)
+
+
+def sightings_toward(window: Window, direction: int) -> Iterator[Sighting]:
+    """For each frame on one side of the window's own, the nearest first.
+
+    Only the motions are chained. The colors are compared directly, so their errors don't add up,
+    until too little is left to compare; then the steps from frame to frame carry the light on.
+    """
+    own, steps = window.frame.cells, window.steps
+    colors = relit = own.colors
+    motion, enough = IDENTITY, LEAST_OVERLAP * own.is_known.sum()
+    end = len(window.frames) if direction > 0 else -1
+    for place in range(window.place + direction, end, direction):
+        step = steps[place - 1 if direction > 0 else place]
+        motion = (step.motion if direction > 0 else np.linalg.inv(step.motion)) @ motion
+        other = window.frames[place].cells.seen_from(own, motion)
+        is_shared = own.is_known & other.is_known
+        comparison = compare(own, other) if is_shared.sum() >= enough else None
+        if comparison and is_same_shot(comparison, own, other):
+            relit, seen = comparison.relighting(colors), other.colors
+            trust = comparison.trust_in(colors, relit, seen) * is_shared
+            yield Sighting(relit, seen - relit, trust)
+        else:
+            relit = (step.onward if direction > 0 else step.back)(relit)
+            yield Sighting(relit, np.zeros_like(relit), np.zeros(is_shared.shape, np.float32))
+
+
+def is_same_shot(comparison: Comparison, own: Cells, other: Cells) -> bool:
+    """Strong bands on a plain scene change its layout, but not its textures."""
+    if comparison.explained >= SAME_LAYOUT:
+        return True
+    return (match_textures(own, other).share_alike or 0) >= SAME_TEXTURE

@@ -1,0 +1,64 @@
+"""Tells by their fine detail where two frames show the same things, whatever their light."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from palette_bary.color.arrays import LEVELS
+from palette_bary.color.palette import LUMA
+from palette_bary.fitting.in_time.cells import Cells, Plane, blurred, tile_means
+
+DETAIL = 1.0  # In cells: the blur that takes the detail away, and leaves outlines and light.
+FAINTEST = 0.4 / LEVELS  # A tile's detail must be stronger than this, or it may be noise.
+ALIKE = 0.75  # The likeness from which a tile shows the same thing in both frames.
+UNMOVED = 0.95  # That from which nothing in it has moved enough to change its color.
+FEWEST_TILES = 6  # With detail, for textures to say anything.
+
+
+class TextureMatch(NamedTuple):
+    """For each tile.
+
+    Attributes:
+        is_shared: Whether both frames show all of it.
+        has_detail: Whether it is shared, and either has some there.
+        likeness: The correlation of their details.
+    """
+
+    is_shared: NDArray[np.bool_]
+    has_detail: NDArray[np.bool_]
+    likeness: Plane
+
+    @property
+    def share_alike(self) -> float | None:
+        """Of the tiles with detail. None if there are too few."""
+        is_alike = self.likeness[self.has_detail] > ALIKE
+        return float(is_alike.mean()) if len(is_alike) >= FEWEST_TILES else None
+
+    @property
+    def has_stayed(self) -> NDArray[np.bool_]:
+        """A plain tile can't tell, so it goes by its neighbors."""
+        has_moved = self.has_detail & (self.likeness < UNMOVED)
+        is_near_motion = cv2.dilate(has_moved.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
+        return self.is_shared & ~np.where(self.has_detail, has_moved, is_near_motion)
+
+
+def match_textures(first: Cells, second: Cells) -> TextureMatch:
+    """They are on one grid."""
+    shared = (first.is_known & second.is_known).astype(np.float32)
+    old, new = detail_in(first, shared), detail_in(second, shared)
+    old_energy, new_energy = tile_means(old * old), tile_means(new * new)
+    is_shared = tile_means(shared) > 0.7
+    has_detail = is_shared & (np.maximum(old_energy, new_energy) > FAINTEST**2)
+    likeness = tile_means(old * new) / (np.sqrt(old_energy * new_energy) + np.float32(1e-9))
+    return TextureMatch(is_shared, has_detail, likeness)
+
+
+def detail_in(cells: Cells, shared: Plane) -> Plane:
+    """Without what whole rows or columns have in common, which is bands and borders."""
+    tones = cells.colors @ LUMA * shared
+    detail = tones - blurred(tones, DETAIL) / (blurred(shared, DETAIL) + np.float32(1e-6))
+    for axis in (0, 1):
+        detail = (detail - np.median(detail * shared, axis, keepdims=True)) * shared
+    return detail

@@ -1,0 +1,54 @@
+"""What the light would have been without flicker: a straight line through a window's frames."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palette_bary.fitting.in_time.windows import Window
+
+Weights = NDArray[np.float32]
+
+LEAST_WEIGHT = 1e-4  # Of an odd frame, so that a window of nothing else still has a trend.
+LEEWAY = 2.0  # The light may be changed by so many times the unrest that it has.
+
+
+def frame_weights(window: Window) -> Weights:
+    """They fade toward the ends, or a frame's flicker would make a step as it enters and leaves."""
+    count = len(window.frames)
+    taper = 1 - np.linspace(-1, 1, count + 2)[1:-1] ** 4
+    weights = np.maximum([frame.weight for frame in window.frames], LEAST_WEIGHT)
+    return (taper * weights).astype(np.float32)
+
+
+def line_weights(window: Window, weights: Weights, doubt: Weights | float = 0.0) -> Weights:
+    """These read a weighted straight-line fit at the window's frame. A mean would drag the ends.
+
+    The first axis is time. Each place along any others has a line of its own, which is
+    held the more level the more `doubt` there is, from 0 to 1.
+    """
+    times = np.array([frame.number - window.frame.number for frame in window.frames], np.float32)
+    times = times.reshape(-1, *[1] * (weights.ndim - 1))
+    shares = weights / (weights.sum(0) + np.float32(1e-12))
+    middle = (shares * times).sum(0)
+    offsets = times - middle
+    spread = (shares * offsets * offsets).sum(0) + doubt * times.var() + 1e-6
+    return np.asarray(shares * (1 - middle * offsets / spread), np.float32)
+
+
+def restrained(window: Window, means: NDArray[np.float32], trend: Weights) -> NDArray[np.float32]:
+    """The trend's color, kept to what the frames' mean colors, (frames, 3), give cause for.
+
+    A line overshoots a step at its ends, and cuts the corners of a fade that never flickered.
+    """
+    counted = means[[frame.weight > 0 or frame is window.frame for frame in window.frames]]
+    own = means[window.place]
+    change = trend.clip(counted.min(0), counted.max(0)) - own
+    share = LEEWAY * unrest_in(means) / (np.linalg.norm(change) + 1e-9)
+    return np.asarray(own + change * min(1, share), np.float32)
+
+
+def unrest_in(means: NDArray[np.float32]) -> float:
+    """How far they go back and forth, plus how far their largest jump stands out from the next."""
+    steps = np.diff(means, axis=0)
+    retraced = (np.abs(steps).sum(0) - np.abs(steps.sum(0))) / 2
+    sizes = np.sort([0, 0, *np.linalg.norm(steps, axis=1)])
+    return float(np.linalg.norm(retraced) + sizes[-1] - sizes[-2])

@@ -1,0 +1,73 @@
+"""Fits flicker that differs across the frame: broad patches, and a rolling shutter's bands."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palette_bary.color.arrays import LEVELS, Colors, ramp
+from palette_bary.fitting.in_time.cells import Plane, lengths, middle_of
+
+WAVES = 6  # Half waves along each side, of which patches are made. Finer ones would trace subjects.
+FIRMNESS = 2e-4  # How firmly the broadest is held at 0, against the pull of all the cells.
+LEAST_SUPPORT = 0.02  # A row that has this share of the mean row's weight gets half of its gain.
+# Each part is used from where it takes away the first share of the misfit, and in full by the
+# second. What moved lowers it too, but only here and there.
+CONVINCING = (0.12, 0.3)
+UNSEEN = 0.3 / LEVELS  # Added to a misfit, since lowering one this small proves nothing.
+
+
+def gains_for(gaps: Colors, responses: Colors, weights: Plane) -> Colors:
+    """For each cell and channel. Times the responses, they close what they can of the gaps."""
+    pulls, masses = weights[..., None] * responses * gaps, weights[..., None] * responses**2
+    counted = weights > 0
+
+    def misfit(gains: Colors) -> float:
+        return middle_of(lengths(gaps - gains * responses)[counted]) + UNSEEN
+
+    def share_for(gains: Colors, misfit_without: float) -> NDArray[np.float32]:
+        return ramp(1 - misfit(gains) / misfit_without, *CONVINCING)
+
+    plain, patches = misfit(np.float32(0)), patches_for(pulls, masses)
+    # Patches could stand in for broad bands, but would fit them badly. So both orders are tried.
+    candidates = [patches * share_for(patches, plain)]
+    for axis in (0, 1):
+        bands = bands_for(pulls, masses, axis)
+        if share := share_for(bands, plain):
+            rest = patches_for(pulls - masses * bands, masses)
+            candidates.append(share * (bands + rest * share_for(bands + rest, misfit(bands))))
+    return min(candidates, key=misfit)
+
+
+def bands_for(pulls: Colors, masses: Colors, axis: int) -> Colors:
+    """One gain for each line of cells that runs along this axis."""
+    totals = masses.sum(axis, keepdims=True)
+    return np.asarray(
+        pulls.sum(axis, keepdims=True) / (totals + LEAST_SUPPORT * totals.mean() + 1e-9)
+    )
+
+
+def patches_for(pulls: Colors, masses: Colors) -> Colors:
+    down, across = waves_along(pulls.shape[0]), waves_along(pulls.shape[1])
+    orders = np.add.outer(np.arange(WAVES) ** 2, np.arange(WAVES) ** 2).ravel()
+    patches = np.empty_like(pulls)
+    for channel in range(3):
+        mass = masses[..., channel]
+        # The waves are products of two, so the sums can be taken along one side at a time.
+        products = (pairs_of(down).T @ mass @ pairs_of(across)).reshape([WAVES] * 4)
+        products = products.swapaxes(1, 2).reshape(WAVES**2, WAVES**2).astype(np.float64)
+        products += np.diag(FIRMNESS * mass.sum() * (1 + orders) + 1e-9)
+        amounts = np.linalg.solve(products, (down.T @ pulls[..., channel] @ across).ravel())
+        patches[..., channel] = down @ amounts.reshape(WAVES, WAVES) @ across.T
+    return patches
+
+
+@lru_cache(4)
+def waves_along(size: int) -> Plane:
+    """(size, WAVES)."""
+    places = (np.arange(size) + 0.5) / size
+    return np.cos(np.pi * np.outer(places, np.arange(WAVES))).astype(np.float32)
+
+
+def pairs_of(waves: Plane) -> Plane:
+    return (waves[:, :, None] * waves[:, None]).reshape(len(waves), -1)
