@@ -33,7 +33,8 @@ class LocalLight:
         """For colors on the grid of the gains."""
         if self.gains is None:
             return colors
-        return colors + self.gains * response_of(colors, self.shoulder)
+        lit = colors + self.gains * response_of(colors, self.shoulder)
+        return np.minimum(lit, np.maximum(colors, 1))
 
     def under(self, look: Look) -> "LocalLight":
         if (gains := self.gains) is None:

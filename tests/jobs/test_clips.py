@@ -102,7 +102,7 @@ def test_a_clip_is_steadied_frame_by_frame(options):
     report = deflicker(path, preview="sheet.png", on_progress=lambda *step: told.add(step))
     (file,) = report.files
     assert rms(frames_in(file.output), truth) < rms(frames_in(path), truth) / 2
-    assert description(file.output) == description(path) and "at frame 17" in report.warnings[0]
+    assert description(file.output) == description(path) and "at frame 16" in report.warnings[0]
     assert ("Frames of a.mkv", 24, 24) in told and file.moved > 5
 
 

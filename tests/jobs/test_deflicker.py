@@ -45,7 +45,7 @@ def test_cuts_blank_frames_and_bad_files_do_not_disturb_their_neighbors():
     paths[7].write_bytes(b"")
     report = deflicker("in")
     assert [file.input for file in report.failures] == [paths[7]]
-    assert "scene changes at 5.png" in report.warnings[0]
+    assert "scene changes at frame 5 (5.png)" in report.warnings[0]
     assert all(
         rms(load(file.output), load(file.input)) < 1.5 for file in report.files if file.output
     )
@@ -79,7 +79,7 @@ def test_a_cut_is_found_between_like_palettes():
     scene = photo("chelsea", 2)
     save_all([scene] * 5 + [to_bytes(scene[::-1] / 277)] * 5)
     report = deflicker("in")
-    assert "scene changes at 5.png" in report.warnings[0]
+    assert "scene changes at frame 5 (5.png)" in report.warnings[0]
     assert all(file.moved < 0.5 for file in report.files)
 
 

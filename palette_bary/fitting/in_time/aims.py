@@ -5,15 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palette_bary.color.arrays import Colors
-from palette_bary.fitting.in_time.cells import IDENTITY, Cells, Plane
-from palette_bary.fitting.in_time.relighting import Comparison, compare
+from palette_bary.color.arrays import Colors, ramp
+from palette_bary.color.palette import LUMA
+from palette_bary.fitting.in_time.cells import IDENTITY, Cells, Plane, blurred, lengths, middle_of, tile_means
+from palette_bary.fitting.in_time.relighting import DARK, LEAST_MISFIT, Comparison, compare
 from palette_bary.fitting.in_time.shots import SAME_LAYOUT, SAME_TEXTURE
 from palette_bary.fitting.in_time.texture import match_textures
 from palette_bary.fitting.in_time.trend import frame_weights, line_weights, restrained
 from palette_bary.fitting.in_time.windows import Window
 
 LEAST_OVERLAP = 0.4  # The share of its cells that a frame must have in another to be compared.
+AROUND = 2.0  # In cells: the blur over which a place's unrest is taken.
+STANDS_OUT = (1.3, 2.0)  # In usual spreads: where a place begins to, and where it fully does.
+SLOW = (1.4, 0.8)  # The same for its jumpiness.
+FLICKERING = (0.5, 0.9)  # The jumpiness from which patches begin to count, and do in full.
 
 
 class Sighting(NamedTuple):
@@ -31,11 +36,18 @@ class Sighting(NamedTuple):
 
 
 class Aim(NamedTuple):
-    """`relit` is that of each frame's sighting, and `certainty` the share that saw each cell."""
+    """For a frame's cells.
+
+    Attributes:
+        certainty: The share of the window that saw each.
+        relit: That of each frame's sighting.
+        patchiness: 1 if patches of the picture flicker, and 0 if they only drift.
+    """
 
     colors: Colors
     certainty: Plane
     relit: Colors
+    patchiness: float
 
 
 def aim_for(window: Window) -> Aim:
@@ -45,17 +57,42 @@ def aim_for(window: Window) -> Aim:
     sightings = [*reversed(earlier), Sighting(colors, np.zeros_like(colors), known), *later]
     relit, gaps, trust = (np.stack(part) for part in zip(*sightings, strict=True))
 
+    tones = gaps @ LUMA * trust / (lengths(colors) + np.float32(DARK))
+    spread, jumpiness = unrest_of(tones)
+    trust *= 1 - drifting(spread, jumpiness)
     weights = frame_weights(window)
     seen = weights[:, None, None] * trust
     certainty = seen.sum(0) / weights.sum()
     aims = np.tensordot(line_weights(window, weights), relit, 1)
-    aims += np.einsum("thw,thwc->hwc", line_weights(window, seen, 1 - certainty), gaps)
+    doubt = 1 - certainty + jumpiness  # What jumps has no slope to follow.
+    aims += np.einsum("thw,thwc->hwc", line_weights(window, seen, doubt), gaps)
 
     shares = (certainty / (certainty.sum() + 1e-9)).ravel()
     means = shares @ (relit + gaps * trust[..., None]).reshape(len(relit), -1, 3)
     trend = shares @ aims.reshape(-1, 3)
     aims += colors * ((restrained(window, means, trend) - trend) / (means[window.place] + 1e-4))
-    return Aim(aims, certainty, relit)
+    return Aim(aims, certainty, relit, patchiness_of(tones))
+
+
+def unrest_of(tones: Plane) -> tuple[Plane, Plane]:
+    """How much the tone around each cell varies, and how much of that is from frame to frame.
+
+    The second is near 0 for a drift, as under a cloud, and 2 for flicker.
+    """
+    variance = blurred(tones.var(0), AROUND)
+    jumps = blurred(np.square(np.diff(tones, axis=0)).sum(0) / len(tones), AROUND)
+    return np.sqrt(variance), jumps / (variance + np.float32(1e-12))
+
+
+def drifting(spread: Plane, jumpiness: Plane) -> Plane:
+    """1 where something soft passes by: it varies more than the rest, and more slowly."""
+    usual = max(middle_of(spread[spread > 0]), LEAST_MISFIT)
+    return ramp(spread / usual, *STANDS_OUT) * ramp(jumpiness, *SLOW)
+
+
+def patchiness_of(tones: Plane) -> float:
+    spread, jumpiness = unrest_of(np.stack([tile_means(plane) for plane in tones]))
+    return float(ramp(np.average(jumpiness, weights=np.square(spread) + 1e-12), *FLICKERING))
 
 
 def sightings_toward(window: Window, direction: int) -> Iterator[Sighting]:

@@ -10,7 +10,7 @@ from palette_bary.color.arrays import LEVELS, Colors
 from palette_bary.color.fitted_map import COARSE_LUT, FittedMap
 from palette_bary.color.local_light import LocalLight, response_of
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.in_time.aims import aim_for
+from palette_bary.fitting.in_time.aims import Aim, aim_for
 from palette_bary.fitting.in_time.cells import Plane, middle_of, sharpened
 from palette_bary.fitting.in_time.relighting import misfit_sizes, shows_light, trust_in
 from palette_bary.fitting.in_time.steadiness import steady_pins
@@ -20,7 +20,7 @@ from palette_bary.fitting.overlaps import grades
 from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade
 
 STIFFNESS = grades.stiffness()
-SAMPLED, FEWEST = 700, 20  # About how many cells a grade is fitted on, and how many it takes.
+SAMPLED, FEWEST = 400, 20  # About how many cells a grade is fitted on, and how many it takes.
 INDEPENDENT_CELLS = 60  # Neighbors err alike, so more cells than this tell little more.
 LEAST_SCATTER, MOST_SCATTER = 0.4 / LEVELS, 6 / LEVELS  # The misfit that is expected of a cell.
 ROUNDS = 3  # Of fitting the local light and the grade in turn.
@@ -33,7 +33,7 @@ def fit_in_time(window: Window, max_slope: float) -> Fit:
     weights = aim.certainty * ~cells_near(is_steady, colors)
     if np.count_nonzero(weights * shows_light(colors, aim.colors)) < FEWEST:
         return Fit()
-    grade, light = fitted(colors, aim.colors, weights)
+    grade, light = fitted(colors, aim, weights)
     fit = grades.fit_of(grade, frame.colors, max_slope)
     if light.gains is None and fit.color_map is None:
         return fit
@@ -53,8 +53,9 @@ def cells_near(pins: NDArray[np.bool_], colors: Colors) -> NDArray[np.bool_]:
     return np.asarray(shares > 0)
 
 
-def fitted(colors: Colors, aims: Colors, weights: Plane) -> tuple[Grade, LocalLight]:
+def fitted(colors: Colors, aim: Aim, weights: Plane) -> tuple[Grade, LocalLight]:
     """The local light comes first, or the curves would bend to what they can of it."""
+    aims = aim.colors
     counted, light = (weights > 0) & shows_light(colors, aims), LocalLight()
     grade = with_same_mean(NO_GRADE, colors, aims, weights)
     lit, graded = colors, grade(colors)
@@ -63,15 +64,16 @@ def fitted(colors: Colors, aims: Colors, weights: Plane) -> tuple[Grade, LocalLi
         typical = middle_of(misfits[counted])
         trust = weights * counted * trust_in(misfits, typical)
         gaps = lit - colors + (aims - graded) / grade.slopes(lit)
-        light = light_for(colors, gaps, trust, light.shoulder)
+        gains = gains_for(gaps, response_of(colors, light.shoulder), trust, aim.patchiness)
+        light = light_with(gains, colors, gaps, trust)
         lit = light.on_cells(colors)
         grade = grade_onto(lit[trust > 0], aims[trust > 0], trust[trust > 0], typical)
         graded = grade(lit)
     return with_same_mean(grade, lit, aims, weights), light
 
 
-def light_for(colors: Colors, gaps: Colors, weights: Plane, shoulder: float) -> LocalLight:
-    gains = gains_for(gaps, response_of(colors, shoulder), weights)
+def light_with(gains: Colors, colors: Colors, gaps: Colors, weights: Plane) -> LocalLight:
+    """And the shoulder under which they close the gaps best."""
     if np.abs(gains).max() < UNSEEN_GAIN:
         return LocalLight()
     plain, fading = gains * colors, gains * (response_of(colors, 1) - colors)
@@ -94,7 +96,10 @@ def grade_onto(colors: Colors, aims: Colors, weights: NDArray[np.float32], scatt
 
 def with_same_mean(grade: Grade, colors: Colors, aims: Colors, weights: Plane) -> Grade:
     """Flicker that is too uneven to be fitted still adds up for the eye."""
-    graded = grade(colors)
-    missing = np.tensordot(weights, np.minimum(aims, 1) - np.minimum(graded, 1), 2)
-    unblown = np.tensordot(weights, colors * (graded < 1), 2)
-    return grade.brightened(missing / (unblown + LEAST_SCATTER * weights.sum()))
+    graded, gains = grade(colors), np.zeros(3, np.float32)
+    for _ in range(ROUNDS):  # What reaches white takes no more, and the rest must make up for it.
+        new = graded + gains * colors
+        missing = np.tensordot(weights, np.minimum(aims, 1) - np.minimum(new, 1), 2)
+        unblown = np.tensordot(weights, colors * (new < 1), 2)
+        gains += missing / (unblown + LEAST_SCATTER * weights.sum())
+    return grade.brightened(gains)

@@ -87,9 +87,11 @@ def motion_between(before: View, view: View, earlier: Cells, cells: Cells) -> Ma
     matches = links.matches_between(before, view)
     if not matches or (motion := links.flat_motion(matches)[0]) is None:
         return IDENTITY
-    still, moved = (compare(earlier, cells.seen_from(earlier, way)) for way in (IDENTITY, motion))
-    has_moved = moved and (not still or moved.misfit < still.misfit)
-    return motion if has_moved else IDENTITY
+    # By the textures, since colors would agree best if crawling bands were followed.
+    return max(
+        (IDENTITY, motion),
+        key=lambda way: match_textures(earlier, cells.seen_from(earlier, way)).mean_likeness,
+    )
 
 
 def step_between(since: int, earlier: Cells, cells: Cells, motion: Matrix) -> Step | None:

@@ -11,9 +11,9 @@ from palette_bary.fitting.in_time.cells import Cells, lengths, middle_of
 SAMPLED, FEWEST = 600, 20  # About how many cells are fitted on, and how many it takes.
 BLACK, WHITE = 3 / LEVELS, 252 / LEVELS  # What is beyond these in both frames hides its light.
 # A misfit counts in full up to the first multiple of the typical one, and not from the second.
-OUTLYING = (2.5, 5.0)
+OUTLYING = (3.0, 6.0)
 LEAST_MISFIT = 1.2 / LEVELS  # The typical one is taken as no less, or rounding would be an outlier.
-DARK = 0.25  # Added to a brightness, since noise doesn't fade with the light as flicker does.
+DARK = 0.1  # Added to a brightness, since noise doesn't fade with the light as flicker does.
 # How firmly a channel's offset, gain and bend are held at 0, against one cell's pull on them.
 FIRMNESS = np.diag([2e-4, 1e-6, 2e-4])
 
@@ -50,7 +50,7 @@ class Comparison(NamedTuple):
 
 
 def misfit_sizes(gaps: Colors, colors: Colors) -> NDArray[np.float32]:
-    """As they would be in a middle tone."""
+    """For their brightness."""
     return lengths(gaps) / (lengths(colors) + np.float32(DARK))
 
 

@@ -11,6 +11,7 @@ from palette_bary.color.palette import LUMA
 from palette_bary.fitting.in_time.cells import Cells, Plane, blurred, tile_means
 
 DETAIL = 1.0  # In cells: the blur that takes the detail away, and leaves outlines and light.
+FLOOR = 0.1  # Added to a tone, so that noise in the dark is no detail.
 FAINTEST = 0.4 / LEVELS  # A tile's detail must be stronger than this, or it may be noise.
 ALIKE = 0.75  # The likeness from which a tile shows the same thing in both frames.
 UNMOVED = 0.95  # That from which nothing in it has moved enough to change its color.
@@ -37,6 +38,10 @@ class TextureMatch(NamedTuple):
         return float(is_alike.mean()) if len(is_alike) >= FEWEST_TILES else None
 
     @property
+    def mean_likeness(self) -> float:
+        return float(self.likeness[self.has_detail].mean()) if self.has_detail.any() else 0.0
+
+    @property
     def has_stayed(self) -> NDArray[np.bool_]:
         """A plain tile can't tell, so it goes by its neighbors."""
         has_moved = self.has_detail & (self.likeness < UNMOVED)
@@ -57,7 +62,8 @@ def match_textures(first: Cells, second: Cells) -> TextureMatch:
 
 def detail_in(cells: Cells, shared: Plane) -> Plane:
     """Without what whole rows or columns have in common, which is bands and borders."""
-    tones = cells.colors @ LUMA * shared
+    # As a logarithm, since a band multiplies. Middle tones keep their scale.
+    tones = np.log(np.maximum(cells.colors @ LUMA, 0) + np.float32(FLOOR)) / 2 * shared
     detail = tones - blurred(tones, DETAIL) / (blurred(shared, DETAIL) + np.float32(1e-6))
     for axis in (0, 1):
         detail = (detail - np.median(detail * shared, axis, keepdims=True)) * shared

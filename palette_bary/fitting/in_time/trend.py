@@ -23,7 +23,7 @@ def line_weights(window: Window, weights: Weights, doubt: Weights | float = 0.0)
     """These read a weighted straight-line fit at the window's frame. A mean would drag the ends.
 
     The first axis is time. Each place along any others has a line of its own, which is
-    held the more level the more `doubt` there is, from 0 to 1.
+    held the more level the more `doubt` there is: 1 halves its slope.
     """
     times = np.array([frame.number - window.frame.number for frame in window.frames], np.float32)
     times = times.reshape(-1, *[1] * (weights.ndim - 1))

@@ -17,7 +17,7 @@ CONVINCING = (0.12, 0.3)
 UNSEEN = 0.3 / LEVELS  # Added to a misfit, since lowering one this small proves nothing.
 
 
-def gains_for(gaps: Colors, responses: Colors, weights: Plane) -> Colors:
+def gains_for(gaps: Colors, responses: Colors, weights: Plane, patchiness: float) -> Colors:
     """For each cell and channel. Times the responses, they close what they can of the gaps."""
     pulls, masses = weights[..., None] * responses * gaps, weights[..., None] * responses**2
     counted = weights > 0
@@ -29,12 +29,12 @@ def gains_for(gaps: Colors, responses: Colors, weights: Plane) -> Colors:
         return ramp(1 - misfit(gains) / misfit_without, *CONVINCING)
 
     plain, patches = misfit(np.float32(0)), patches_for(pulls, masses)
-    # Patches could stand in for broad bands, but would fit them badly. So both orders are tried.
-    candidates = [patches * share_for(patches, plain)]
+    candidates = [patches * (patchiness * share_for(patches, plain))]
     for axis in (0, 1):
         bands = bands_for(pulls, masses, axis)
         if share := share_for(bands, plain):
-            rest = patches_for(pulls - masses * bands, masses)
+            # Bands go first, since patches would stand in for broad ones, and fit them badly.
+            rest = patchiness * patches_for(pulls - masses * bands, masses)
             candidates.append(share * (bands + rest * share_for(bands + rest, misfit(bands))))
     return min(candidates, key=misfit)
 
