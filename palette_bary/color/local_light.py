@@ -13,7 +13,7 @@ from palette_bary.color.shading import response
 
 def response_of(colors: Colors, shoulder: float) -> Colors:
     """What a gain of 1 adds. With a shoulder of 1 it fades toward white, as a camera's does."""
-    return blend(colors, response(colors), np.float32(shoulder)) if shoulder else colors
+    return blend(colors, response(colors), shoulder) if shoulder else colors
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,7 +96,8 @@ def steady_stills(groups: Sequence[Group], plan: Plan, workers: Workers, totals:
     total = sum(request is not None for request in requests)
     rendered = steadied(((image, None) for image in images), requests, total, log, workers)
     totals.add(outcome for _, outcome in workers.tracked("Recoloring", rendered, total))
-    totals.add_sequence(sorted(totals.outcomes.items()), log.meter.agreement())
+    totals.add_sequence(sorted(totals.outcomes.items()))
+    totals.agreements += log.meter.agreements()
     totals.warnings += log.warnings(lambda number: f"frame {number} ({images[number].name.name})")
 
 
@@ -109,7 +110,8 @@ def steady_clip(request: RenderRequest, workers: Workers, totals: RunTotals) -> 
     totals.add([outcome])
     if not of_frames:
         return
-    totals.add_sequence(list(enumerate(of_frames)), log.meter.agreement())
+    totals.add_sequence(list(enumerate(of_frames)))
+    totals.agreements += log.meter.agreements()
     warnings = list(log.warnings("frame {}".format))
     if (last_cut := max(settings["cut"], default=0)) >= len(of_frames):
         warnings.append(NO_SUCH_FRAME.format(last_cut, len(of_frames) - 1))

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS, Colors, Pixels, blend, from_unit, ramp, to_unit
 
-REACH = 2.9  # In pins: how far a thin stroke is followed from one that lies on it.
+# In pins from the nearest steady one: where its color begins to count less, and where not at all.
+REACH = (1.5, 2.2)
+STROKE_REACH = 3  # Times as far from a pin on a thin stroke, since pins miss most of a text.
 DEEP = 2.1  # In pins. What is further than this from any that flickers is steady as a whole.
-UNLIKE = (16 / LEVELS, 48 / LEVELS)  # A pixel this far from a steady color is less, or not, of it.
+UNLIKE = (30 / LEVELS, 70 / LEVELS)  # A pixel this far from a steady color is less, or not, of it.
 # How much of the way from the picture's color to the label's makes a pixel begin to be the
 # label's, and wholly so.
-LABELS_OWN = (0.4, 0.85)
+LABELS_OWN = (0.45, 0.7)
 
 
 def pins_of(frame: Pixels, size: tuple[int, ...]) -> Pixels:
@@ -34,11 +36,14 @@ class SteadyParts(NamedTuple):
     def of(cls, frame: Pixels, is_steady: NDArray[np.bool_], full_scale: float) -> "SteadyParts":
         pins = to_unit(pins_of(frame, is_steady.shape)[..., :3])
         to_steady, steady_colors = nearest_among(is_steady, pins)
-        to_picture, picture_colors = nearest_among(~is_steady, pins)
-        is_inside = to_picture > DEEP
+        is_inside = distances_to(~is_steady) > DEEP
+        is_thin = is_steady & (distances_to(is_inside) > 2 * DEEP)
+        nearness = ramp(np.minimum(to_steady, distances_to(is_thin) / STROKE_REACH), *REACH[::-1])
+        # A pin beside a steady one may well be on the label too, and only noisy.
+        picture_colors = cv2.medianBlur(nearest_among(to_steady > REACH[0], pins)[1], 5)
         inside, is_rim = (
             pins_of(part.astype(np.uint8), frame.shape)[..., 0]
-            for part in (is_inside, (to_steady < REACH) & ~is_inside)
+            for part in (is_inside, (nearness > 0) & ~is_inside)
         )
         rim = np.flatnonzero(is_rim.view(bool))
         colors = to_unit(frame.reshape(-1, frame.shape[2]).take(rim, 0)[:, :3])
@@ -48,7 +53,7 @@ class SteadyParts(NamedTuple):
             for keys in (steady_colors, picture_colors)
         )
         shares = ramp((off_picture + 1e-6) / (off_picture + off_steady + 1e-6), *LABELS_OWN)
-        shares *= ramp(off_steady, *UNLIKE[::-1])
+        shares *= ramp(off_steady, *UNLIKE[::-1]) * nearness.take(corners[0])
         return cls(frame.copy(), inside, rim[shares > 0], shares[shares > 0])
 
     def restore_in(self, frame: Pixels) -> None:
@@ -58,14 +63,19 @@ class SteadyParts(NamedTuple):
         new[self.rim] = from_unit(mixed, frame.dtype)
 
 
+def distances_to(is_chosen: NDArray[np.bool_]) -> Pixels:
+    return cv2.distanceTransform((~is_chosen).astype(np.uint8), cv2.DIST_L2, 5).clip(max=1e6)
+
+
 def nearest_among(is_chosen: NDArray[np.bool_], pins: Colors) -> tuple[Pixels, Colors]:
     """For each pin, the distance to the nearest chosen one, and that one's color."""
     distances, labels = cv2.distanceTransformWithLabels(
         (~is_chosen).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
+    labels = labels.astype(np.intp)
     colors = np.zeros((labels.max() + 1, 3), np.float32)
     colors[labels[is_chosen]] = pins[is_chosen]
-    return distances, colors.take(labels.ravel(), 0)
+    return distances, colors.take(labels, 0)
 
 
 def pins_around(
@@ -79,8 +89,8 @@ def pins_around(
 
 
 def least_gaps(
-    colors: Colors, keys: Colors, corners: list[NDArray[np.intp]]
+    colors: Colors, keys: Pixels, corners: list[NDArray[np.intp]]
 ) -> NDArray[np.float32]:
     ones = np.ones(3, np.float32)
-    squares = [np.square(colors - keys.take(corner, 0)) @ ones for corner in corners]
+    squares = [np.square(colors - keys.reshape(-1, 3).take(corner, 0)) @ ones for corner in corners]
     return np.asarray(np.sqrt(np.min(squares, 0)), np.float32)

@@ -7,7 +7,15 @@ import numpy as np
 
 from palette_bary.color.arrays import Colors, ramp
 from palette_bary.color.palette import LUMA
-from palette_bary.fitting.in_time.cells import IDENTITY, Cells, Plane, blurred, lengths, middle_of, tile_means
+from palette_bary.fitting.in_time.cells import (
+    IDENTITY,
+    Cells,
+    Plane,
+    blurred,
+    lengths,
+    middle_of,
+    tile_means,
+)
 from palette_bary.fitting.in_time.relighting import DARK, LEAST_MISFIT, Comparison, compare
 from palette_bary.fitting.in_time.shots import SAME_LAYOUT, SAME_TEXTURE
 from palette_bary.fitting.in_time.texture import match_textures
@@ -40,13 +48,13 @@ class Aim(NamedTuple):
 
     Attributes:
         certainty: The share of the window that saw each.
-        relit: That of each frame's sighting.
+        history: (frames, height, width, 3): their colors at the time of each frame.
         patchiness: 1 if patches of the picture flicker, and 0 if they only drift.
     """
 
     colors: Colors
     certainty: Plane
-    relit: Colors
+    history: Colors
     patchiness: float
 
 
@@ -68,10 +76,11 @@ def aim_for(window: Window) -> Aim:
     aims += np.einsum("thw,thwc->hwc", line_weights(window, seen, doubt), gaps)
 
     shares = (certainty / (certainty.sum() + 1e-9)).ravel()
-    means = shares @ (relit + gaps * trust[..., None]).reshape(len(relit), -1, 3)
+    history = relit + gaps * trust[..., None]
+    means = shares @ history.reshape(len(history), -1, 3)
     trend = shares @ aims.reshape(-1, 3)
     aims += colors * ((restrained(window, means, trend) - trend) / (means[window.place] + 1e-4))
-    return Aim(aims, certainty, relit, patchiness_of(tones))
+    return Aim(aims, certainty, history, patchiness_of(tones))
 
 
 def unrest_of(tones: Plane) -> tuple[Plane, Plane]:

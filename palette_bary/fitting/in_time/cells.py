@@ -40,7 +40,7 @@ class Cells:
 
     @property
     def colors(self) -> Colors:
-        return self.sums[..., :3] / np.maximum(self.sums[..., 3:], np.float32(1e-3))
+        return np.divide(self.sums[..., :3], self.sums[..., 3:].clip(1e-3), dtype=np.float32)
 
     @property
     def is_known(self) -> NDArray[np.bool_]:

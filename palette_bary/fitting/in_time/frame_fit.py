@@ -29,7 +29,7 @@ UNSEEN_GAIN = 0.002  # So much moves no color by half a level.
 
 def fit_in_time(window: Window, max_slope: float) -> Fit:
     frame, aim = window.frame, aim_for(window)
-    colors, is_steady = frame.cells.colors, steady_pins(window, aim.relit)
+    colors, is_steady = frame.cells.colors, steady_pins(window, aim.history)
     weights = aim.certainty * ~cells_near(is_steady, colors)
     if np.count_nonzero(weights * shows_light(colors, aim.colors)) < FEWEST:
         return Fit()

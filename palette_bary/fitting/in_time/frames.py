@@ -50,7 +50,7 @@ class Frame:
     """What the fit needs of one.
 
     Attributes:
-        pins: (height, width, 3): single pixels from all over it, as displayed, in 8-bit levels.
+        pins: The tones of single pixels from all over it, as displayed, in 8-bit levels.
         colors: A sample of all its colors.
         step: None at a cut.
         is_relit: Whether the light changes here for good.

@@ -28,7 +28,7 @@ def gains_for(gaps: Colors, responses: Colors, weights: Plane, patchiness: float
     def share_for(gains: Colors, misfit_without: float) -> NDArray[np.float32]:
         return ramp(1 - misfit(gains) / misfit_without, *CONVINCING)
 
-    plain, patches = misfit(np.float32(0)), patches_for(pulls, masses)
+    plain, patches = misfit(np.zeros_like(gaps)), patches_for(pulls, masses)
     candidates = [patches * (patchiness * share_for(patches, plain))]
     for axis in (0, 1):
         bands = bands_for(pulls, masses, axis)

@@ -48,7 +48,7 @@ def registrations(samples: Iterable[FrameSample], settings: Settings) -> Iterato
         if number in settings["cut"]:
             before = None
         if view := frame.sample.view:
-            yield number, before, view, frame.pin_levels
+            yield number, before, view, frame.pin_tones
             before = number, view
 
 

@@ -67,10 +67,11 @@ class FlickerMeter:
         self._stretch.append((after * step.has_stayed[..., None], step.has_stayed))
         self._numbers += [last.number, frame.number]
 
-    def agreement(self) -> Agreement | None:
+    def agreements(self) -> list[Agreement]:
+        """One, or none if no two frames showed the same things."""
         if not self._count:
-            return None
-        return Agreement(*np.sqrt(self._squares / self._count).round(2).tolist())
+            return []
+        return [Agreement(*np.sqrt(self._squares / self._count).round(2).tolist())]
 
     def leftover(self) -> Leftover | None:
         """The worst, with the frames from the first that has any to the last."""

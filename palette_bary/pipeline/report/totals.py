@@ -49,10 +49,6 @@ class RunTotals:
             figures = (round(side.levels(), 2) for side in (meter.before, meter.after))
             self.agreements.append(Agreement(*figures))
 
-    def add_sequence(
-        self, frames: Sequence[tuple[int, Outcome]], agreement: Agreement | None
-    ) -> None:
-        if agreement:
-            self.agreements.append(agreement)
+    def add_sequence(self, frames: Sequence[tuple[int, Outcome]]) -> None:
         means = {number: frame.means for number, frame in frames if frame.means is not None}
         self.timeline = self.timeline or means

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palette_bary.color.arrays import Colors, from_unit
+from palette_bary.color.palette import LUMA
 from palette_bary.errors import FileError, failing_alone
 from palette_bary.files.clips.clip import scaled
 from palette_bary.files.images.picture import Metadata, Original, Picture
@@ -26,7 +27,7 @@ class FrameSample(NamedTuple):
 
     sample: Sample
     pins: Picture | None = None
-    pin_levels: NDArray[np.uint8] | None = None  # As displayed, and with white at 255.
+    pin_tones: NDArray[np.uint8] | None = None  # As displayed, and with white at 255.
 
 
 def sample_in_sequence(image: InputItem, frame: Picture | None, settings: Settings) -> FrameSample:
@@ -41,7 +42,7 @@ def sample_in_sequence(image: InputItem, frame: Picture | None, settings: Settin
     if not sample.view:
         return FrameSample(sample)
     pins = pins_in(picture)
-    return FrameSample(sample, pins, from_unit(colors_in(pins, image.scale.read), np.uint8))
+    return FrameSample(sample, pins, from_unit(colors_in(pins, image.scale.read) @ LUMA, np.uint8))
 
 
 def pins_in(picture: Picture) -> Picture:
