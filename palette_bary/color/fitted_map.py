@@ -19,6 +19,7 @@ class FittedMap:
         shading: A change across the frame, which comes before the function.
         lut_size: The nodes along each side of a LUT that does it justice.
         local_light: For a frame of a sequence: its uneven flicker, and what never flickered.
+        inverse: The way back, if it has one.
     """
 
     function: ColorMap
@@ -27,3 +28,4 @@ class FittedMap:
     shading: Shading | None = None
     lut_size: int = FINE_LUT
     local_light: LocalLight | None = None
+    inverse: ColorMap | None = None

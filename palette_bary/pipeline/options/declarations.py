@@ -9,6 +9,7 @@ from concurrent.futures import Executor
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from palette_bary.files.paths import PathLike
+from palette_bary.pipeline.options.by_name import ByName
 
 Inputs = PathLike | Sequence[PathLike]
 OnProgress = Callable[[str, float, int], None]
@@ -31,6 +32,9 @@ class Option(NamedTuple):
     metavar: str | None = None
     rule: Rule | None = None
     flags: str | None = None
+
+    def flags_for(self, name: str) -> list[str]:
+        return (self.flags or "--" + name.replace("_", "-")).split()
 
 
 def between(low: float, high: float) -> Rule:
@@ -62,7 +66,14 @@ class RunOptions(TypedDict, total=False):
 
 class StrengthOption(TypedDict, total=False):
     strength: Annotated[
-        float, Option(1.0, "Look", "How far to go toward the new colors.", "0..1", between(0, 1))
+        float | ByName,
+        Option(
+            1.0,
+            "Look",
+            "How far to go toward the new colors, from 0 to 1. NAME=X is for the images of that "
+            "name or pattern. Repeatable.",
+            "[NAME=]X",
+        ),
     ]
 
 
@@ -272,13 +283,13 @@ class SharedPaletteOptions(MatchArrayOptions, RecolorOptions, FolderOption, tota
 
 class HarmonizeArrayOptions(FitOptions, total=False):
     weights: Annotated[
-        Sequence[float] | None,
+        Sequence[float] | ByName | None,
         Option(
             None,
             "Look",
-            "Once per input, in order. A directory's weight is shared by its images. "
-            "0 recolors without voting.",
-            "X",
+            "How much an image counts in the average; at 0 it only follows. NAME=X is for the "
+            "images of that name or pattern, and X alone is given once per input. Repeatable.",
+            "[NAME=]X",
             flags="-w --weight",
         ),
     ]
@@ -333,5 +344,22 @@ class CorrectionOptions(
     """What `fit` takes: the options that shape a fit, and none about outputs."""
 
 
-class Settings(AverageOptions, MatchOptions, DeflickerOptions, total=False):
+class PageOptions(TypedDict, total=False):
+    port: Annotated[
+        int | None,
+        Option(None, "Run", "The page's port. By default, a free one.", "N", between(0, 65535)),
+    ]
+    browser: Annotated[
+        bool,
+        Option(
+            True, "Run", "Open the page, or only print its address.", flags="--browser/--no-browser"
+        ),
+    ]
+
+
+class TuneOptions(AverageOptions, MatchOptions, PageOptions, total=False):
+    pass
+
+
+class Settings(TuneOptions, DeflickerOptions, total=False):
     """Every option, checked, with the defaults filled in. This is what the stages read."""
