@@ -165,4 +165,4 @@ def steady_frame(
     if how := correction.recoloring(sample.space):
         moves = moves_under(how, pins, request.image)
         after, outcome = moved_by(moves, frame.cells), measured_on(moves, outcome, frame.cells)
-    return (baked, outcome), Steadied(frame.number, frame.step, frame.cells, after)
+    return (baked, outcome), Steadied(frame.number, frame.since, frame.step, frame.cells, after)

@@ -11,22 +11,24 @@ from palette_bary.fitting.in_time.cells import (
     IDENTITY,
     Cells,
     Plane,
-    blurred,
     lengths,
     middle_of,
-    tile_means,
 )
-from palette_bary.fitting.in_time.relighting import DARK, LEAST_MISFIT, Comparison, compare
-from palette_bary.fitting.in_time.shots import SAME_LAYOUT, SAME_TEXTURE
+from palette_bary.fitting.in_time.frames import SAME_LAYOUT, SAME_TEXTURE
+from palette_bary.fitting.in_time.relighting import DARK, LEAST_MISFIT, WHITE, Comparison, compare
 from palette_bary.fitting.in_time.texture import match_textures
-from palette_bary.fitting.in_time.trend import frame_weights, line_weights, restrained
+from palette_bary.fitting.in_time.trend import (
+    frame_weights,
+    line_weights,
+    with_mean_restrained,
+    within_unrest,
+)
+from palette_bary.fitting.in_time.unevenness import Unevenness, bands_in, patchiness_of, unrest_of
 from palette_bary.fitting.in_time.windows import Window
 
 LEAST_OVERLAP = 0.4  # The share of its cells that a frame must have in another to be compared.
-AROUND = 2.0  # In cells: the blur over which a place's unrest is taken.
 STANDS_OUT = (1.3, 2.0)  # In usual spreads: where a place begins to, and where it fully does.
 SLOW = (1.4, 0.8)  # The same for its jumpiness.
-FLICKERING = (0.5, 0.9)  # The jumpiness from which patches begin to count, and do in full.
 
 
 class Sighting(NamedTuple):
@@ -34,7 +36,7 @@ class Sighting(NamedTuple):
 
     Attributes:
         relit: In the overall light of that time.
-        gaps: What that leaves of the colors that they really had.
+        gaps: What that leaves of the colors that they really had. 0 where out of sight.
         trust: 0 where they had moved, or were out of sight.
     """
 
@@ -49,13 +51,12 @@ class Aim(NamedTuple):
     Attributes:
         certainty: The share of the window that saw each.
         history: (frames, height, width, 3): their colors at the time of each frame.
-        patchiness: 1 if patches of the picture flicker, and 0 if they only drift.
     """
 
     colors: Colors
     certainty: Plane
     history: Colors
-    patchiness: float
+    unevenness: Unevenness
 
 
 def aim_for(window: Window) -> Aim:
@@ -67,41 +68,35 @@ def aim_for(window: Window) -> Aim:
 
     tones = gaps @ LUMA * trust / (lengths(colors) + np.float32(DARK))
     spread, jumpiness = unrest_of(tones)
+    unevenness = Unevenness(patchiness_of(tones), bands_among(colors, relit, gaps, trust))
     trust *= 1 - drifting(spread, jumpiness)
     weights = frame_weights(window)
     seen = weights[:, None, None] * trust
     certainty = seen.sum(0) / weights.sum()
     aims = np.tensordot(line_weights(window, weights), relit, 1)
-    doubt = 1 - certainty + jumpiness  # What jumps has no slope to follow.
-    aims += np.einsum("thw,thwc->hwc", line_weights(window, seen, doubt), gaps)
-
-    shares = (certainty / (certainty.sum() + 1e-9)).ravel()
+    if share := unevenness.of_any_kind:
+        doubt = 1 - certainty + jumpiness  # What jumps has no slope to follow.
+        aims += share * np.einsum("thw,thwc->hwc", line_weights(window, seen, doubt), gaps)
     history = relit + gaps * trust[..., None]
-    means = shares @ history.reshape(len(history), -1, 3)
-    trend = shares @ aims.reshape(-1, 3)
-    aims += colors * ((restrained(window, means, trend) - trend) / (means[window.place] + 1e-4))
-    return Aim(aims, certainty, history, patchiness_of(tones))
+    aims = within_unrest(colors, aims, relit + gaps, certainty)
+    return Aim(
+        with_mean_restrained(window, history, aims, certainty), certainty, history, unevenness
+    )
 
 
-def unrest_of(tones: Plane) -> tuple[Plane, Plane]:
-    """How much the tone around each cell varies, and how much of that is from frame to frame.
-
-    The second is near 0 for a drift, as under a cloud, and 2 for flicker.
-    """
-    variance = blurred(tones.var(0), AROUND)
-    jumps = blurred(np.square(np.diff(tones, axis=0)).sum(0) / len(tones), AROUND)
-    return np.sqrt(variance), jumps / (variance + np.float32(1e-12))
+def bands_among(colors: Colors, relit: Colors, gaps: Colors, trust: Plane) -> tuple[float, float]:
+    """Against what was really seen, since a change of the overall light mimics a part of them."""
+    few = np.s_[:, ::2, ::2]
+    own, seen = colors[few[1:]] @ LUMA, (relit[few] + gaps[few]) @ LUMA
+    gains = (seen - own) / np.maximum(own, DARK)
+    shows = (own > DARK / 2) & (own < WHITE) & (gains != 0)
+    return bands_in(gains, trust[few] * shows)
 
 
 def drifting(spread: Plane, jumpiness: Plane) -> Plane:
     """1 where something soft passes by: it varies more than the rest, and more slowly."""
     usual = max(middle_of(spread[spread > 0]), LEAST_MISFIT)
     return ramp(spread / usual, *STANDS_OUT) * ramp(jumpiness, *SLOW)
-
-
-def patchiness_of(tones: Plane) -> float:
-    spread, jumpiness = unrest_of(np.stack([tile_means(plane) for plane in tones]))
-    return float(ramp(np.average(jumpiness, weights=np.square(spread) + 1e-12), *FLICKERING))
 
 
 def sightings_toward(window: Window, direction: int) -> Iterator[Sighting]:
@@ -118,15 +113,15 @@ def sightings_toward(window: Window, direction: int) -> Iterator[Sighting]:
         step = steps[place - 1 if direction > 0 else place]
         motion = (step.motion if direction > 0 else np.linalg.inv(step.motion)) @ motion
         other = window.frames[place].cells.seen_from(own, motion)
-        is_shared = own.is_known & other.is_known
+        seen, is_shared = other.colors, own.is_known & other.is_known
         comparison = compare(own, other) if is_shared.sum() >= enough else None
         if comparison and is_same_shot(comparison, own, other):
-            relit, seen = comparison.relighting(colors), other.colors
+            relit = comparison.relighting(colors)
             trust = comparison.trust_in(colors, relit, seen) * is_shared
-            yield Sighting(relit, seen - relit, trust)
         else:
             relit = (step.onward if direction > 0 else step.back)(relit)
-            yield Sighting(relit, np.zeros_like(relit), np.zeros(is_shared.shape, np.float32))
+            trust = np.zeros(is_shared.shape, np.float32)
+        yield Sighting(relit, (seen - relit) * is_shared[..., None], trust)
 
 
 def is_same_shot(comparison: Comparison, own: Cells, other: Cells) -> bool:

@@ -1,6 +1,7 @@
 """Frames are compared on a grid of small squares: their cells."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -38,11 +39,15 @@ class Cells:
         sums = reduced(view.thumbnail.astype(np.float32), CELLS_A_SIDE)
         return cls(blurred(sums, SOFTENING), view.extent)
 
-    @property
+    def __reduce__(self) -> tuple[type["Cells"], tuple[object, ...]]:
+        """What is cached is not worth sending to a worker."""
+        return Cells, (self.sums, self.extent)
+
+    @cached_property
     def colors(self) -> Colors:
         return np.divide(self.sums[..., :3], self.sums[..., 3:].clip(1e-3), dtype=np.float32)
 
-    @property
+    @cached_property
     def is_known(self) -> NDArray[np.bool_]:
         return self.sums[..., 3] > WHOLE
 

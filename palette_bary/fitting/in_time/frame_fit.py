@@ -64,7 +64,7 @@ def fitted(colors: Colors, aim: Aim, weights: Plane) -> tuple[Grade, LocalLight]
         typical = middle_of(misfits[counted])
         trust = weights * counted * trust_in(misfits, typical)
         gaps = lit - colors + (aims - graded) / grade.slopes(lit)
-        gains = gains_for(gaps, response_of(colors, light.shoulder), trust, aim.patchiness)
+        gains = gains_for(gaps, response_of(colors, light.shoulder), trust, aim.unevenness)
         light = light_with(gains, colors, gaps, trust)
         lit = light.on_cells(colors)
         grade = grade_onto(lit[trust > 0], aims[trust > 0], trust[trust > 0], typical)

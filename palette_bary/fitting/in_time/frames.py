@@ -1,6 +1,6 @@
 """Registers each frame to the one before it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from palette_bary.fitting.overlaps import links
 from palette_bary.fitting.overlaps.grades import Matrix
 from palette_bary.fitting.overlaps.views import View
 
+SAME_LAYOUT, SAME_TEXTURE = 0.5, 0.5  # The shares of each that a shot keeps from frame to frame.
 TINTED = 4 / LEVELS  # A frame with less color than this anywhere may be gray film with noise.
 
 
@@ -26,7 +27,6 @@ class Step(NamedTuple):
     """From the usable frame before to this one.
 
     Attributes:
-        since: That frame's number.
         motion: Takes places in that frame to this one's.
         onward, back: The change of light, in each direction.
         layout: The share of the layout that is the same.
@@ -35,7 +35,6 @@ class Step(NamedTuple):
         has_stayed: For each tile of that frame, whether it shows the same thing in this one.
     """
 
-    since: int
     motion: Matrix
     onward: Relighting
     back: Relighting
@@ -50,32 +49,38 @@ class Frame:
     """What the fit needs of one.
 
     Attributes:
-        pins: The tones of single pixels from all over it, as displayed, in 8-bit levels.
         colors: A sample of all its colors.
         step: None at a cut.
+        since: The number of the frame that the step is from.
+        pins: The tones of single pixels from all over it, as displayed, in 8-bit levels.
         is_relit: Whether the light changes here for good.
         weight: How much it counts for its neighbors. That of an odd frame is 0.
     """
 
     number: int
     cells: Cells
-    pins: NDArray[np.uint8]
     colors: Colors
     step: Step | None
+    since: int | None = None
+    pins: NDArray[np.uint8] = field(default_factory=lambda: np.zeros((0, 0), np.uint8))
     is_relit: bool = False
     weight: float = 1.0
 
+    @property
+    def motion(self) -> Matrix | None:
+        """That of its step, or None if the two frames plainly show different things."""
+        step = self.step
+        is_alike = step and (step.layout >= SAME_LAYOUT or (step.texture or 0) >= SAME_TEXTURE)
+        return step.motion if step and is_alike else None
 
-def register(
-    number: int, last: tuple[int, View] | None, view: View, pins: NDArray[np.uint8]
-) -> Frame:
-    """`last` is the usable frame before it, with its number, unless a shot is known to start."""
+
+def register(number: int, before: View | None, view: View) -> Frame:
+    """`before` is the usable frame before it, unless a shot is known to start."""
     cells, step = Cells.of(view), None
-    if last and not loses_color(last[1], view) and not loses_color(view, last[1]):
-        since, before = last
+    if before and not loses_color(before, view) and not loses_color(view, before):
         earlier = Cells.of(before)
-        step = step_between(since, earlier, cells, motion_between(before, view, earlier, cells))
-    return Frame(number, cells, pins, view.colors, step)
+        step = step_between(earlier, cells, motion_between(before, view, earlier, cells))
+    return Frame(number, cells, view.colors, step)
 
 
 def loses_color(first: View, second: View) -> bool:
@@ -88,13 +93,13 @@ def motion_between(before: View, view: View, earlier: Cells, cells: Cells) -> Ma
     if not matches or (motion := links.flat_motion(matches)[0]) is None:
         return IDENTITY
     # By the textures, since colors would agree best if crawling bands were followed.
-    return max(
-        (IDENTITY, motion),
-        key=lambda way: match_textures(earlier, cells.seen_from(earlier, way)).mean_likeness,
+    still, moved = (
+        match_textures(earlier, cells.seen_from(earlier, way)) for way in (IDENTITY, motion)
     )
+    return motion if moved.is_better_than(still) else IDENTITY
 
 
-def step_between(since: int, earlier: Cells, cells: Cells, motion: Matrix) -> Step | None:
+def step_between(earlier: Cells, cells: Cells, motion: Matrix) -> Step | None:
     later = cells.seen_from(earlier, motion)
     if not (comparison := compare(earlier, later)):
         return None
@@ -103,7 +108,6 @@ def step_between(since: int, earlier: Cells, cells: Cells, motion: Matrix) -> St
     trust = comparison.trust_in(old, comparison.relighting(old), new)
     tiles = match_textures(earlier, later)
     return Step(
-        since,
         motion,
         comparison.relighting,
         relighting_between(new[::7], old[::7]),

@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palette_bary.color.arrays import ramp
-from palette_bary.fitting.in_time.frames import Frame
+from palette_bary.fitting.in_time.frames import SAME_LAYOUT, SAME_TEXTURE, Frame
 from palette_bary.fitting.in_time.windows import Window, windows_over
 
-SAME_LAYOUT, SAME_TEXTURE = 0.5, 0.5  # The shares of each that a shot keeps from frame to frame.
 SUDDEN = 0.5  # Textures tell a cut if they match less than this share of what is usual there.
 STEPS_AROUND = 5  # The frames over which that match is taken.
 LONGEST_ODD = 4  # Light that lasts for more frames than this is no accident.

@@ -12,6 +12,7 @@ from palette_bary.color.palette import LUMA
 from palette_bary.fitting.in_time.windows import Window
 
 STEADY = 0.3  # A pin is, if its tone varies by at most this share of what the light would make it.
+STEADY_IN_A_RUN = 0.12  # The same for a few frames, in which uneven flicker may spare a place.
 MOST_BRIGHTNESS = 1.5  # Times the frame's. A brighter pin may vary no more, as highlights flatten.
 LEAST_FLICKER = 1.0  # In levels. Light that varies less can't show what doesn't follow it.
 UNCHANGED = 0.3  # In levels. A pin that varies no more is steady however dark it is.
@@ -39,7 +40,8 @@ def steady_pins(window: Window, history: Colors) -> NDArray[np.bool_]:
         if start < 0 or stop > count or (flicker := flicker_in(tones[start:stop])) < LEAST_FLICKER:
             continue
         spreads = pins[start:stop].std(0, dtype=np.float32)
-        stays = spreads <= np.maximum(STEADY * flicker * brightness, UNCHANGED)
+        share = STEADY if stop - start == count else STEADY_IN_A_RUN
+        stays = spreads <= np.maximum(share * flicker * brightness, UNCHANGED)
         # Flicker may well blow a highlight for some frames in a row.
         is_steady |= stays if stop - start == count else stays & (own < BLOWN)
     crowds = cv2.boxFilter(is_steady.astype(np.uint8), -1, (NEARBY, NEARBY), normalize=False)
@@ -47,5 +49,12 @@ def steady_pins(window: Window, history: Colors) -> NDArray[np.bool_]:
 
 
 def flicker_in(tones: NDArray[np.float32]) -> float:
-    """How much the mean tone varies, or most places do, as under bands that keep the mean."""
-    return max(float(tones.mean((1, 2)).std()), float(np.median(tones.std(0))))
+    """How much the mean tone jumps, or most places do, as under bands that keep the mean.
+
+    A fade or a cloud leaves parts of the picture as they were, so only jumps count.
+    """
+    if len(tones) < 3:
+        return 0.0
+    jumps = np.diff(tones, 2, axis=0) / np.float32(6**0.5)  # As large as random flicker is.
+    squares = np.square(jumps.mean((1, 2))).mean(), np.median(np.square(jumps).mean(0))
+    return float(np.sqrt(max(squares)))

@@ -15,6 +15,7 @@ FLOOR = 0.1  # Added to a tone, so that noise in the dark is no detail.
 FAINTEST = 0.4 / LEVELS  # A tile's detail must be stronger than this, or it may be noise.
 ALIKE = 0.75  # The likeness from which a tile shows the same thing in both frames.
 UNMOVED = 0.95  # That from which nothing in it has moved enough to change its color.
+CLEARLY_LESS = 0.85  # Any warp lowers the unlikeness a little, since it blurs the noise.
 FEWEST_TILES = 6  # With detail, for textures to say anything.
 
 
@@ -37,9 +38,11 @@ class TextureMatch(NamedTuple):
         is_alike = self.likeness[self.has_detail] > ALIKE
         return float(is_alike.mean()) if len(is_alike) >= FEWEST_TILES else None
 
-    @property
-    def mean_likeness(self) -> float:
-        return float(self.likeness[self.has_detail].mean()) if self.has_detail.any() else 0.0
+    def is_better_than(self, other: "TextureMatch") -> bool:
+        """In most tiles, so that a subject has no more say than its size gives it."""
+        tiles = self.has_detail & other.has_detail
+        is_better = 1 - self.likeness[tiles] < CLEARLY_LESS * (1 - other.likeness[tiles])
+        return bool(is_better.mean() >= 0.5) if tiles.any() else bool(self.has_detail.any())
 
     @property
     def has_stayed(self) -> NDArray[np.bool_]:

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from palette_bary.color.arrays import Colors, blend
+from palette_bary.fitting.in_time.cells import Plane, lengths
 from palette_bary.fitting.in_time.windows import Window
 
 Weights = NDArray[np.float32]
@@ -34,21 +36,38 @@ def line_weights(window: Window, weights: Weights, doubt: Weights | float = 0.0)
     return np.asarray(shares * (1 - middle * offsets / spread), np.float32)
 
 
-def restrained(window: Window, means: NDArray[np.float32], trend: Weights) -> NDArray[np.float32]:
-    """The trend's color, kept to what the frames' mean colors, (frames, 3), give cause for.
+def within_unrest(colors: Colors, trend: Colors, seen: Colors, certainty: Plane) -> Colors:
+    """The trend, as far as the cells were seen to waver. In a fade or a dissolve they don't."""
+    few = np.s_[::3, ::3]
+    wanted = lengths(trend[few] - colors[few])
+    allowed = np.minimum(wanted, LEEWAY * unrest_in(seen[:, ::3, ::3]))
+    share = np.vdot(allowed, certainty[few]) / (np.vdot(wanted, certainty[few]) + 1e-9)
+    return blend(colors, trend, float(share))
 
-    A line overshoots a step at its ends, and cuts the corners of a fade that never flickered.
+
+def with_mean_restrained(
+    window: Window, history: Colors, trend: Colors, certainty: Plane
+) -> Colors:
+    """The trend, with its mean kept to what the frames' means give cause for.
+
+    A line overshoots a step at its ends, and cuts the corners of a fade.
     """
+    own = history[window.place]
+    shares = (certainty / (certainty.sum() + 1e-9)).ravel()
+    means, mean_trend = shares @ history.reshape(len(history), -1, 3), shares @ trend.reshape(-1, 3)
     counted = means[[frame.weight > 0 or frame is window.frame for frame in window.frames]]
-    own = means[window.place]
-    change = trend.clip(counted.min(0), counted.max(0)) - own
-    share = LEEWAY * unrest_in(means) / (np.linalg.norm(change) + 1e-9)
-    return np.asarray(own + change * min(1, share), np.float32)
+    own_mean = means[window.place]
+    change = mean_trend.clip(counted.min(0), counted.max(0)) - own_mean
+    change *= min(1, LEEWAY * unrest_in(means) / (np.linalg.norm(change) + 1e-9))
+    return np.asarray(trend + own * (own_mean + change - mean_trend) / (own_mean + 1e-4))
 
 
-def unrest_in(means: NDArray[np.float32]) -> float:
-    """How far they go back and forth, plus how far their largest jump stands out from the next."""
-    steps = np.diff(means, axis=0)
+def unrest_in(colors: Colors) -> Plane:
+    """How far they go back and forth, plus how far their largest jump stands out from the next.
+
+    The first axis is time.
+    """
+    steps = np.diff(colors, axis=0, prepend=colors[:1], append=colors[-1:])
     retraced = (np.abs(steps).sum(0) - np.abs(steps.sum(0))) / 2
-    sizes = np.sort([0, 0, *np.linalg.norm(steps, axis=1)])
-    return float(np.linalg.norm(retraced) + sizes[-1] - sizes[-2])
+    sizes = np.sort(lengths(steps), 0)
+    return np.asarray(lengths(retraced) + sizes[-1] - sizes[-2])

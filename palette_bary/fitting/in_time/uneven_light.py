@@ -3,21 +3,21 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS, Colors, ramp
 from palette_bary.fitting.in_time.cells import Plane, lengths, middle_of
+from palette_bary.fitting.in_time.unevenness import Unevenness
 
 WAVES = 6  # Half waves along each side, of which patches are made. Finer ones would trace subjects.
 FIRMNESS = 2e-4  # How firmly the broadest is held at 0, against the pull of all the cells.
 LEAST_SUPPORT = 0.02  # A row that has this share of the mean row's weight gets half of its gain.
-# Each part is used from where it takes away the first share of the misfit, and in full by the
+# Patches are used from where they take away the first share of the misfit, and in full by the
 # second. What moved lowers it too, but only here and there.
 CONVINCING = (0.12, 0.3)
 UNSEEN = 0.3 / LEVELS  # Added to a misfit, since lowering one this small proves nothing.
 
 
-def gains_for(gaps: Colors, responses: Colors, weights: Plane, patchiness: float) -> Colors:
+def gains_for(gaps: Colors, responses: Colors, weights: Plane, unevenness: Unevenness) -> Colors:
     """For each cell and channel. Times the responses, they close what they can of the gaps."""
     pulls, masses = weights[..., None] * responses * gaps, weights[..., None] * responses**2
     counted = weights > 0
@@ -25,18 +25,14 @@ def gains_for(gaps: Colors, responses: Colors, weights: Plane, patchiness: float
     def misfit(gains: Colors) -> float:
         return middle_of(lengths(gaps - gains * responses)[counted]) + UNSEEN
 
-    def share_for(gains: Colors, misfit_without: float) -> NDArray[np.float32]:
-        return ramp(1 - misfit(gains) / misfit_without, *CONVINCING)
-
-    plain, patches = misfit(np.zeros_like(gaps)), patches_for(pulls, masses)
-    candidates = [patches * (patchiness * share_for(patches, plain))]
-    for axis in (0, 1):
-        bands = bands_for(pulls, masses, axis)
-        if share := share_for(bands, plain):
-            # Bands go first, since patches would stand in for broad ones, and fit them badly.
-            rest = patchiness * patches_for(pulls - masses * bands, masses)
-            candidates.append(share * (bands + rest * share_for(bands + rest, misfit(bands))))
-    return min(candidates, key=misfit)
+    # Bands go first, since patches would stand in for broad ones, and fit them badly.
+    axis = int(np.argmax(unevenness.bands))
+    bands = unevenness.bands[axis] * bands_for(pulls, masses, axis)
+    if not unevenness.patches:
+        return bands
+    patches = patches_for(pulls - masses * bands, masses)
+    share = ramp(1 - misfit(bands + patches) / misfit(bands), *CONVINCING)
+    return bands + patches * (unevenness.patches * share)
 
 
 def bands_for(pulls: Colors, masses: Colors, axis: int) -> Colors:

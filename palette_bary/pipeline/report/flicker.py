@@ -25,6 +25,7 @@ class Steadied(NamedTuple):
     """A frame's cells, before and after its correction."""
 
     number: int
+    since: int | None
     step: Step | None
     before: Cells
     after: Cells
@@ -51,7 +52,7 @@ class FlickerMeter:
 
     def add(self, frame: Steadied) -> None:
         last, self._last, step = self._last, frame, frame.step
-        if not (last and step and step.since == last.number):
+        if not (last and step and frame.since == last.number):
             self._end_stretch()
             return
         before = changes_between(last.before, frame.before, step)
