@@ -93,15 +93,22 @@ def relighting_between(old: Colors, new: Colors) -> Relighting:
     """From the median gain on, so that what has moved gets no foothold."""
     terms = np.zeros((3, 3), np.float32)
     terms[1] = np.sort((new - old) / np.maximum(old, BLACK), 0)[len(old) // 2]
-    rows = np.stack([np.ones_like(old.T), old.T, old.T * (1 - old.T)], 1).astype(np.float64)
+    # Plain least squares would answer what it can't explain, such as shadows, with less contrast.
+    rows, halfway = terms_at(old), terms_at((old + new) / 2)
     is_unblown = (np.maximum(old, new) < WHITE).T[:, None]
     for _ in range(2):
         misfits = misfit_sizes(Relighting(terms)(old) - new, new)
-        weighted = rows * (is_unblown * trust_in(misfits, middle_of(misfits)))
+        weighted = halfway * (is_unblown * trust_in(misfits, middle_of(misfits)))
         products = weighted @ rows.swapaxes(1, 2) + len(old) * FIRMNESS
         solved = np.linalg.solve(products, weighted @ (new - old).T[..., None])
         terms = solved[..., 0].T.astype(np.float32)
     return Relighting(terms)
+
+
+def terms_at(colors: Colors) -> NDArray[np.float64]:
+    """(3, 3, count): what a unit of each term adds to each channel."""
+    values = colors.T.astype(np.float64)
+    return np.stack([np.ones_like(values), values, values * (1 - values)], 1)
 
 
 def usual_square(values: Colors) -> float:
