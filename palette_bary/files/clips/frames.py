@@ -12,7 +12,7 @@ from palette_bary.files.clips.layouts import PixelLayout
 from palette_bary.files.clips.overshoot import Overshoot
 from palette_bary.files.clips.planes import Planes
 from palette_bary.files.images.picture import Picture
-from palette_bary.files.images.recoloring import Recoloring, recolor
+from palette_bary.files.images.recoloring import Recoloring, recolor, steady_parts_of
 
 
 class Painter:
@@ -45,6 +45,9 @@ class Painter:
         if not how:
             return self.planes.stored.convert(frame, self.layout)
         codes = self.planes.read(frame)
+        # On the codes, which are a quarter of the colors' size, and leave strips possible.
+        steady_parts = steady_parts_of(codes, self.blank, how, self.planes.contrast)
+        how = how.without_steady_parts()
         if how.smooth or not how.is_the_same_everywhere or self.amount is not None:
             self._paint(codes, how)
         else:  # Each pixel's color is all that matters, so strips will do, which stay in cache.
@@ -53,6 +56,8 @@ class Painter:
                     cache.apply(codes[rows], partial(self._paint, how=how))
                 else:
                     self._paint(codes[rows], how)
+        if steady_parts:
+            steady_parts.restore_in(codes)
         return self.planes.written(codes, frame, self.layout)
 
     def _paint(self, codes: Pixels, how: Recoloring) -> None:

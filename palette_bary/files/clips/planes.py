@@ -71,6 +71,12 @@ class Planes:
         # Full-range chroma reaches half a code past the top.
         return codes if self.bits in (8, 16) else np.minimum(codes, (1 << self.bits) - 1)
 
+    @cached_property
+    def contrast(self) -> float:
+        """How far white's codes are from black's, with 1 for RGB that fills its type."""
+        rises = self._from_rgb[:3, :3].sum(1) / np.iinfo(self.dtype).max
+        return float(np.sqrt(np.square(rises).mean()))
+
     def read(self, frame: VideoFrame, size: Size | None = None, smoothly: bool = False) -> Pixels:
         """The frame's codes, at its own size or a smaller one."""
         planes = self._arrays(self.stored.convert(frame, self.planar))

@@ -47,6 +47,12 @@ class Recoloring:
     def is_the_same_everywhere(self) -> bool:
         return self.shading is None and self.local_light is None
 
+    def without_steady_parts(self) -> "Recoloring":
+        if not (light := self.local_light):
+            return self
+        rest = None if light.gains is None else replace(light, is_steady=None)
+        return replace(self, local_light=rest)
+
 
 Lighting = Callable[[slice, Colors], Colors]
 """What is added to the values in these rows of a frame."""
@@ -66,7 +72,7 @@ def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> 
     picture.widen_gray()
     for frame in picture.frames:
         no_data = None if picture.valid is None else frame[~picture.valid]
-        steady_parts = steady_parts_of(frame, picture, how)
+        steady_parts = steady_parts_of(frame, picture, how, how.full_scales[0])
         if how.shading is not None:
             relight(frame, picture, shaded(frame, picture, how.shading), how, amount)
         if (light := how.local_light) and light.gains is not None:
@@ -95,13 +101,16 @@ def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> 
             picture.metadata.icc = picture.space.icc
 
 
-def steady_parts_of(frame: Pixels, picture: Picture, how: Recoloring) -> "SteadyParts | None":
+def steady_parts_of(
+    frame: Pixels, picture: Picture, how: Recoloring, contrast: float
+) -> "SteadyParts | None":
+    """`contrast` is how far white is from black in the frame's values, with 1 for plain RGB."""
     old_scale, new_scale = how.full_scales  # If they differ, no value means what it did.
     if not how.local_light or how.local_light.is_steady is None or old_scale != new_scale:
         return None
     from palette_bary.files.images.steady_parts import SteadyParts  # As in `smooth_frame`.
 
-    return SteadyParts.of(frame, picture.as_stored(how.local_light.is_steady), old_scale)
+    return SteadyParts.of(frame, picture.as_stored(how.local_light.is_steady), contrast)
 
 
 def shaded(frame: Pixels, picture: Picture, shading: Shading) -> Lighting:
@@ -138,18 +147,19 @@ def relight(
     frame: Pixels, picture: Picture, lighting: Lighting, how: Recoloring, amount: Pixels | None
 ) -> None:
     scale, gamma = np.float32(how.full_scales[0]), SHAPER_GAMMA if picture.space.is_linear else 1
+    is_encoded = scale != 1 or gamma != 1
     for rows in strips(frame):
         # Whole pixels are several times faster than three channels of four.
         values = to_unit(frame[rows])
-        values /= scale
-        values **= 1 / gamma
+        if is_encoded:
+            values = (values / scale) ** (1 / gamma)
         added = lighting(rows, values)
         if how.keep:
             added *= free_share(values[..., :3], how.keep)[..., None]
         if amount is not None:
             added *= to_unit(amount[rows])[..., None]
         values += added
-        values = values.clip(0) ** gamma * scale
+        values = values.clip(0) ** gamma * scale if is_encoded else np.maximum(values, 0)
         alpha = frame[rows, :, 3:].copy()
         frame[rows] = from_unit(values, frame.dtype)
         frame[rows, :, 3:] = alpha

@@ -33,7 +33,7 @@ class SteadyParts(NamedTuple):
     shares: NDArray[np.float32]
 
     @classmethod
-    def of(cls, frame: Pixels, is_steady: NDArray[np.bool_], full_scale: float) -> "SteadyParts":
+    def of(cls, frame: Pixels, is_steady: NDArray[np.bool_], contrast: float) -> "SteadyParts":
         pins = to_unit(pins_of(frame, is_steady.shape)[..., :3])
         to_steady, steady_colors = nearest_among(is_steady, pins)
         is_inside = distances_to(~is_steady) > DEEP
@@ -49,7 +49,7 @@ class SteadyParts(NamedTuple):
         colors = to_unit(frame.reshape(-1, frame.shape[2]).take(rim, 0)[:, :3])
         corners = pins_around(rim, frame.shape, is_steady.shape)
         off_steady, off_picture = (
-            least_gaps(colors, keys, corners) / np.float32(full_scale)
+            least_gaps(colors, keys, corners) / np.float32(contrast)
             for keys in (steady_colors, picture_colors)
         )
         shares = ramp((off_picture + 1e-6) / (off_picture + off_steady + 1e-6), *LABELS_OWN)

@@ -16,14 +16,20 @@ from palette_bary.fitting.in_time.cells import (
 )
 from palette_bary.fitting.in_time.frames import SAME_LAYOUT, SAME_TEXTURE
 from palette_bary.fitting.in_time.relighting import DARK, LEAST_MISFIT, WHITE, Comparison, compare
-from palette_bary.fitting.in_time.texture import match_textures
+from palette_bary.fitting.in_time.texture import match_textures, smooth_share
 from palette_bary.fitting.in_time.trend import (
     frame_weights,
     line_weights,
     with_mean_restrained,
     within_unrest,
 )
-from palette_bary.fitting.in_time.unevenness import Unevenness, bands_in, patchiness_of, unrest_of
+from palette_bary.fitting.in_time.unevenness import (
+    Bands,
+    Unevenness,
+    bands_in,
+    patchiness_of,
+    unrest_of,
+)
 from palette_bary.fitting.in_time.windows import Window
 
 LEAST_OVERLAP = 0.4  # The share of its cells that a frame must have in another to be compared.
@@ -66,7 +72,9 @@ def aim_for(window: Window) -> Aim:
     sightings = [*reversed(earlier), Sighting(colors, np.zeros_like(colors), known), *later]
     relit, gaps, trust = (np.stack(part) for part in zip(*sightings, strict=True))
 
-    tones = gaps @ LUMA * trust / (lengths(colors) + np.float32(DARK))
+    tones = gaps @ LUMA / (lengths(colors) + np.float32(DARK))
+    trust *= [smooth_share(plane) for plane in tones]
+    tones *= trust
     spread, jumpiness = unrest_of(tones)
     unevenness = Unevenness(patchiness_of(tones), bands_among(colors, relit, gaps, trust))
     trust *= 1 - drifting(spread, jumpiness)
@@ -74,7 +82,7 @@ def aim_for(window: Window) -> Aim:
     seen = weights[:, None, None] * trust
     certainty = seen.sum(0) / weights.sum()
     aims = np.tensordot(line_weights(window, weights), relit, 1)
-    if share := unevenness.of_any_kind:
+    if share := unevenness.certainty:
         doubt = 1 - certainty + jumpiness  # What jumps has no slope to follow.
         aims += share * np.einsum("thw,thwc->hwc", line_weights(window, seen, doubt), gaps)
     history = relit + gaps * trust[..., None]
@@ -84,7 +92,7 @@ def aim_for(window: Window) -> Aim:
     )
 
 
-def bands_among(colors: Colors, relit: Colors, gaps: Colors, trust: Plane) -> tuple[float, float]:
+def bands_among(colors: Colors, relit: Colors, gaps: Colors, trust: Plane) -> Bands:
     """Against what was really seen, since a change of the overall light mimics a part of them."""
     few = np.s_[:, ::2, ::2]
     own, seen = colors[few[1:]] @ LUMA, (relit[few] + gaps[few]) @ LUMA

@@ -30,7 +30,8 @@ UNSEEN_GAIN = 0.002  # So much moves no color by half a level.
 def fit_in_time(window: Window, max_slope: float) -> Fit:
     frame, aim = window.frame, aim_for(window)
     colors, is_steady = frame.cells.colors, steady_pins(window, aim.history)
-    weights = aim.certainty * ~cells_near(is_steady, colors)
+    # Squared, since a cell that few other frames saw only aims at its own flicker.
+    weights = np.square(aim.certainty) * ~cells_near(is_steady, colors)
     if np.count_nonzero(weights * shows_light(colors, aim.colors)) < FEWEST:
         return Fit()
     grade, light = fitted(colors, aim, weights)
@@ -79,8 +80,7 @@ def light_with(gains: Colors, colors: Colors, gaps: Colors, weights: Plane) -> L
     plain, fading = gains * colors, gains * (response_of(colors, 1) - colors)
     weighted = weights[..., None] * fading
     shoulder = float(np.vdot(weighted, gaps - plain) / (np.vdot(weighted, fading) + 1e-9))
-    gains = np.ascontiguousarray(np.broadcast_to(gains, colors.shape), np.float32)
-    return LocalLight(gains, min(max(shoulder, 0), 1))
+    return LocalLight(gains.astype(np.float32), min(max(shoulder, 0), 1))
 
 
 def grade_onto(colors: Colors, aims: Colors, weights: NDArray[np.float32], scatter: float) -> Grade:

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from palette_bary.color.arrays import LEVELS
+from palette_bary.color.arrays import LEVELS, ramp
 from palette_bary.color.palette import LUMA
-from palette_bary.fitting.in_time.cells import Cells, Plane, blurred, tile_means
+from palette_bary.fitting.in_time.cells import Cells, Plane, blurred, middle_of, tile_means
 
 DETAIL = 1.0  # In cells: the blur that takes the detail away, and leaves outlines and light.
 FLOOR = 0.1  # Added to a tone, so that noise in the dark is no detail.
@@ -16,6 +16,7 @@ FAINTEST = 0.4 / LEVELS  # A tile's detail must be stronger than this, or it may
 ALIKE = 0.75  # The likeness from which a tile shows the same thing in both frames.
 UNMOVED = 0.95  # That from which nothing in it has moved enough to change its color.
 CLEARLY_LESS = 0.85  # Any warp lowers the unlikeness a little, since it blurs the noise.
+ROUGH = (2.0, 4.0)  # Times the usual detail of a change: where it begins to be motion, and is.
 FEWEST_TILES = 6  # With detail, for textures to say anything.
 
 
@@ -61,6 +62,15 @@ def match_textures(first: Cells, second: Cells) -> TextureMatch:
     has_detail = is_shared & (np.maximum(old_energy, new_energy) > FAINTEST**2)
     likeness = tile_means(old * new) / (np.sqrt(old_energy * new_energy) + np.float32(1e-9))
     return TextureMatch(is_shared, has_detail, likeness)
+
+
+def smooth_share(changes: Plane) -> Plane:
+    """0 around changes with fine detail, which light has not. Strong flicker can't hide those."""
+    detail = changes
+    for size in ((5, 1), (1, 5)):  # In turn, which leaves nothing of a band.
+        detail = detail - cv2.blur(detail, size)
+    sizes = np.asarray(cv2.blur(np.abs(detail), (5, 5)), np.float32)
+    return ramp(sizes / max(middle_of(sizes[::2, ::2].ravel()), FAINTEST), *ROUGH[::-1])
 
 
 def detail_in(cells: Cells, shared: Plane) -> Plane:

@@ -2,11 +2,12 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from palette_bary.color.arrays import LEVELS, Colors, ramp
 from palette_bary.fitting.in_time.cells import Plane, lengths, middle_of
-from palette_bary.fitting.in_time.unevenness import Unevenness
+from palette_bary.fitting.in_time.unevenness import Bands, Unevenness
 
 WAVES = 6  # Half waves along each side, of which patches are made. Finer ones would trace subjects.
 FIRMNESS = 2e-4  # How firmly the broadest is held at 0, against the pull of all the cells.
@@ -26,8 +27,7 @@ def gains_for(gaps: Colors, responses: Colors, weights: Plane, unevenness: Uneve
         return middle_of(lengths(gaps - gains * responses)[counted]) + UNSEEN
 
     # Bands go first, since patches would stand in for broad ones, and fit them badly.
-    axis = int(np.argmax(unevenness.bands))
-    bands = unevenness.bands[axis] * bands_for(pulls, masses, axis)
+    bands = bands_for(pulls, masses, unevenness.bands)
     if not unevenness.patches:
         return bands
     patches = patches_for(pulls - masses * bands, masses)
@@ -35,12 +35,15 @@ def gains_for(gaps: Colors, responses: Colors, weights: Plane, unevenness: Uneve
     return bands + patches * (unevenness.patches * share)
 
 
-def bands_for(pulls: Colors, masses: Colors, axis: int) -> Colors:
-    """One gain for each line of cells that runs along this axis."""
-    totals = masses.sum(axis, keepdims=True)
-    return np.asarray(
-        pulls.sum(axis, keepdims=True) / (totals + LEAST_SUPPORT * totals.mean() + 1e-9)
-    )
+def bands_for(pulls: Colors, masses: Colors, bands: Bands) -> Colors:
+    """One amount for each line of cells."""
+    if not bands.certainty:
+        return np.zeros_like(pulls)
+    strengths = cv2.resize(bands.strengths, pulls.shape[1::-1])[..., None]
+    totals = (masses * strengths**2).sum(bands.axis, keepdims=True)
+    totals += LEAST_SUPPORT * totals.mean() + 1e-9
+    amounts = (pulls * strengths).sum(bands.axis, keepdims=True) / totals
+    return np.asarray(bands.certainty * amounts * strengths, np.float32)
 
 
 def patches_for(pulls: Colors, masses: Colors) -> Colors:
