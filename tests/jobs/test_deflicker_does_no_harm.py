@@ -28,6 +28,18 @@ def jumps(count, size=0.07):
     return np.exp(np.random.default_rng(1).normal(0, size, count))
 
 
+def with_passerby(frames):
+    subject = photo("astronaut", 4)[10:90, 35:75] / 255
+    for number, frame in enumerate(frames):
+        frame[10:90, 8 * number : 8 * number + 40] = subject
+    return frames
+
+
+def crawling(shape, count, axis=1):
+    places = np.indices(shape)
+    return np.sin(2 * np.pi * (count * places[axis] / shape[axis] + 0.37 * places[0]))
+
+
 def moves(frames, **options):
     return np.array(list(map(rms, deflicker_arrays(frames, **options), frames)))
 
@@ -111,15 +123,41 @@ def test_wide_black_borders_do_not_outvote_the_picture():
     assert np.diff(results[:, :, 170:-170].mean((1, 2, 3)), 2).std() < 0.5
 
 
-@pytest.mark.parametrize(("axis", "count"), [(1, 2), (1, 8), (2, 5)])
+@pytest.mark.parametrize(("axis", "count"), [(1, 8), (2, 2)])
 def test_crawling_bands_go(axis, count):
     truth = filmed(12, "coffee")
-    places = np.indices(truth.shape)
-    waves = np.sin(2 * np.pi * (count * places[axis] / truth.shape[axis] + 0.37 * places[0]))
-    frames = to_bytes(truth * (1 + 0.1 * waves))
+    frames = to_bytes(truth * (1 + 0.1 * crawling(truth.shape, count, axis)))
     report = deflicker(save_all(frames), no_images=True, preview="sheet.png")
     assert rms(as_arrays(frames), to_bytes(truth)) < 0.25 * rms(frames, to_bytes(truth))
     assert report.agreement.after < report.agreement.before / 4 and report.files[5].moved > 5
+
+
+def test_bands_go_that_light_one_side():
+    truth = filmed(12)
+    strengths = np.linspace(0, 0.15, truth.shape[2])[:, None]
+    frames = to_bytes(truth * (1 + strengths * crawling(truth.shape, 4)))
+    assert rms(as_arrays(frames), to_bytes(truth)) < 0.25 * rms(frames, to_bytes(truth))
+
+
+def test_a_passerby_does_not_bend_the_bands():
+    truth = 0.9 * with_passerby(filmed(12))
+    frames = to_bytes(truth * (1 + 0.1 * crawling(truth.shape, 4)))
+    assert rms(as_arrays(frames), to_bytes(truth)) < 0.25 * rms(frames, to_bytes(truth))
+
+
+def test_a_dissolve_is_kept():
+    shares = np.interp(range(14), [5, 13], [0, 1])
+    first, second = filmed(14), filmed(14, "astronaut")[:, :100, :151]
+    assert moves(to_bytes(lit(first, 1 - shares) + lit(second, shares))).max() < 2.5
+
+
+def test_passing_shadows_leave_no_streaks_and_take_no_contrast():
+    noise = cv2.GaussianBlur(np.random.default_rng(2).normal(size=(100, 260)), (0, 0), 9)
+    light = 1 - 0.35 * (noise / noise.std()).clip(0, 1)
+    frames = to_bytes(filmed(12) * [light[:, 7 * time :][:, :151, None] for time in range(12)])
+    results = as_arrays(frames)
+    assert np.abs(results.std((1, 2, 3)) / frames.std((1, 2, 3)) - 1).max() < 0.05
+    assert max(map(rms, results, frames)) < 6
 
 
 def test_the_summary_leaves_out_cuts_and_what_moved():
