@@ -98,7 +98,7 @@ def near_levels(old: Tones, new: Tones, sampled: slice, limits: NDArray[np.float
     count = int(END_SHARE * len(order))
     places = [old[sampled][end].mean() for end in (order[:count], order[-count:])]
     moves = [(new - old)[sampled][end].mean() for end in (order[:count], order[-count:])]
-    moves[0] = min(moves[0], MOST_FADE)
+    moves[0] = np.minimum(moves[0], MOST_FADE)
     by_levels = np.interp(old, places, moves).astype(np.float32)
     expected = old + (new - old).clip(np.minimum(by_levels, 0), np.maximum(by_levels, 0))
     return expected + soft_limit(new - expected, limits)

@@ -105,14 +105,14 @@ def features_in(
     tones: NDArray[np.float32], is_shown: NDArray[np.bool_], count: int
 ) -> tuple[list[cv2.KeyPoint], NDArray[np.uint8]]:
     # Evened-out contrast gives a dark frame the features of a bright one.
-    levels = cv2.createCLAHE(2.0).apply(from_unit(tones / max(tones.max(), 1e-6), np.uint8))
+    levels = cv2.createCLAHE(2.0).apply(from_unit(tones / max(float(tones.max()), 1e-6), np.uint8))
     finder = cv2.SIFT.create(4 * count, contrastThreshold=FEATURE_CONTRAST)
     points, descriptors = finder.detectAndCompute(levels, is_shown.astype(np.uint8))
     if not points:
         return [], np.empty((0, 128), np.uint8)
     # Large features outlast a change of viewpoint, which foliage's many small ones don't.
     order = np.argsort([-point.response * point.size for point in points], kind="stable")[:count]
-    return [points[number] for number in order], np.asarray(descriptors[order], np.uint8)
+    return [points[number] for number in order.tolist()], np.asarray(descriptors[order], np.uint8)
 
 
 class ViewSampler:

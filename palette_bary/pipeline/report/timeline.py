@@ -1,5 +1,7 @@
 """For a sequence's preview: plots of brightness and tint over time, before and after."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
@@ -8,7 +10,7 @@ from palette_bary.color.arrays import LEVELS
 from palette_bary.color.palette import LUMA
 from palette_bary.pipeline.report.preview import FAINT, GAP, GROUND, INK, LABEL, PANEL
 
-MEASURES = {
+MEASURES: dict[str, NDArray[Any]] = {
     "Brightness": LUMA,
     "Warm against cool (red - blue)": np.array([1, 0, -1]),
     "Green against magenta": np.array([-0.5, 1, -0.5]),
