@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from palette_bary.transport.devices import plain_modes
 from palette_bary.transport.maps import CloudMaps, NetworkPair
 from palette_bary.transport.problem import Problem
 from palette_bary.transport.sampling import evenly_weighted
@@ -42,6 +43,7 @@ class CloudFit:
     maps_on: Callable[[torch.device | str], CloudMaps] = field(repr=False)
 
 
+@plain_modes()
 def maps_of(
     problem: Problem, pair: NetworkPair, cloud: int, device: torch.device | str
 ) -> CloudMaps:
