@@ -153,7 +153,8 @@ OTHERS = [
 def test_any_other_layout_becomes_one_that_holds_it(name, options, codec, layout):
     frames = seeded_frames(options, (67, 81) if "odd" in name else (64, 80))
     write_clips(frames, [f"-c:v {options} {name}"])
-    (file,) = apply(gentle_lut(), name).files
+    # At the usual quality, the encoder's own loss varies by machine, and is near the tolerance.
+    (file,) = apply(gentle_lut(), name, quality=100).files
     assert file.error is None and kind_of(file.output) == (codec, layout)
     assert "became" in file.warnings[0] or "its pixel format went" in file.warnings[0]
     assert_recolored(*shown([name, file.output], frames.shape), 3, file.output)
