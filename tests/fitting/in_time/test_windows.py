@@ -11,7 +11,7 @@ from palette_bary.fitting.in_time.windows import windows_over
 @given(st.lists(st.booleans(), max_size=25), st.integers(3, 12))
 def test_windows_stay_within_a_shot_and_leave_a_steady_drift_alone(cuts, size):
     frames = [
-        Frame(number, None, None, None, None if cut else "a step")
+        Frame(number, cells=None, colors=None, step=None if cut else "a step")
         for number, cut in enumerate([True, *cuts])
     ]
     shots = np.cumsum([True, *cuts])
