@@ -14,9 +14,9 @@ from palette_bary.fitting.in_time.cells import (
     lengths,
     middle_of,
 )
-from palette_bary.fitting.in_time.frames import SAME_LAYOUT, SAME_TEXTURE
+from palette_bary.fitting.in_time.frames import SAME_LAYOUT
 from palette_bary.fitting.in_time.relighting import DARK, LEAST_MISFIT, WHITE, Comparison, compare
-from palette_bary.fitting.in_time.texture import match_textures, smooth_share
+from palette_bary.fitting.in_time.texture import ALIKE, match_textures, smooth_share
 from palette_bary.fitting.in_time.trend import (
     frame_weights,
     line_weights,
@@ -33,6 +33,7 @@ from palette_bary.fitting.in_time.unevenness import (
 from palette_bary.fitting.in_time.windows import Window
 
 LEAST_OVERLAP = 0.4  # The share of its cells that a frame must have in another to be compared.
+LEAST_ALIKE = 0.25  # The same for its textured tiles. A subject hides some in each of the two.
 STANDS_OUT = (1.3, 2.0)  # In usual spreads: where a place begins to, and where it fully does.
 SLOW = (1.4, 0.8)  # The same for its jumpiness.
 
@@ -122,8 +123,7 @@ def sightings_toward(window: Window, direction: int) -> Iterator[Sighting]:
         motion = (step.motion if direction > 0 else np.linalg.inv(step.motion)) @ motion
         other = window.frames[place].cells.seen_from(own, motion)
         seen, is_shared = other.colors, own.is_known & other.is_known
-        comparison = compare(own, other) if is_shared.sum() >= enough else None
-        if comparison and is_same_shot(comparison, own, other):
+        if is_shared.sum() >= enough and (comparison := comparison_of(own, other)):
             relit = comparison.relighting(colors)
             trust = comparison.trust_in(colors, relit, seen) * is_shared
         else:
@@ -132,8 +132,15 @@ def sightings_toward(window: Window, direction: int) -> Iterator[Sighting]:
         yield Sighting(relit, (seen - relit) * is_shared[..., None], trust)
 
 
-def is_same_shot(comparison: Comparison, own: Cells, other: Cells) -> bool:
-    """Strong bands on a plain scene change its layout, but not its textures."""
-    if comparison.explained >= SAME_LAYOUT:
-        return True
-    return (match_textures(own, other).share_alike or 0) >= SAME_TEXTURE
+def comparison_of(own: Cells, other: Cells) -> Comparison | None:
+    """None if they show different things.
+
+    Strong bands and large passersby change the layout. Then the textures tell what is the same.
+    """
+    comparison = compare(own, other)
+    if not comparison or comparison.explained >= SAME_LAYOUT:
+        return comparison
+    tiles = match_textures(own, other)
+    if (tiles.share_alike or 0) < LEAST_ALIKE:
+        return None
+    return compare(own, other.only_in(tiles.likeness > ALIKE))

@@ -69,6 +69,11 @@ class Cells:
         sums = cv2.warpPerspective(self.sums, matrix, size, flags=cv2.INTER_CUBIC | backward)
         return Cells(np.asarray(sums, np.float32), other.extent)
 
+    def only_in(self, tiles: NDArray[np.bool_]) -> "Cells":
+        size = self.sums.shape[1::-1]
+        is_kept = cv2.resize(tiles.astype(np.float32), size, interpolation=cv2.INTER_NEAREST)
+        return Cells(np.asarray(self.sums * is_kept[..., None], np.float32), self.extent)
+
 
 def blurred(values: NDArray[np.float32], sigma: float) -> NDArray[np.float32]:
     return np.asarray(cv2.GaussianBlur(values, (0, 0), sigma), np.float32)
@@ -79,8 +84,8 @@ def sharpened(values: NDArray[np.float32]) -> NDArray[np.float32]:
     return values + np.float32(SHARPENING) * (values - blurred(values, 1.0))
 
 
-def tile_means(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    across, down = (max(1, round(side / TILE)) for side in values.shape[1::-1])
+def tile_means(values: NDArray[np.float32], tile: int = TILE) -> NDArray[np.float32]:
+    across, down = (max(1, round(side / tile)) for side in values.shape[1::-1])
     return np.asarray(cv2.resize(values, (across, down), interpolation=cv2.INTER_AREA), np.float32)
 
 

@@ -23,6 +23,7 @@ STIFFNESS = grades.stiffness()
 SAMPLED, FEWEST = 400, 20  # About how many cells a grade is fitted on, and how many it takes.
 INDEPENDENT_CELLS = 60  # Neighbors err alike, so more cells than this tell little more.
 LEAST_SCATTER, MOST_SCATTER = 0.4 / LEVELS, 6 / LEVELS  # The misfit that is expected of a cell.
+UNSEEN_PULL = 0.03  # That of the cells with no aim of their own, against that of the others.
 ROUNDS = 3  # Of fitting the local light and the grade in turn.
 UNSEEN_GAIN = 0.002  # So much moves no color by half a level.
 
@@ -68,7 +69,7 @@ def fitted(colors: Colors, aim: Aim, weights: Plane) -> tuple[Grade, LocalLight]
         gains = gains_for(gaps, response_of(colors, light.shoulder), trust, aim.unevenness)
         light = light_with(gains, colors, gaps, trust)
         lit = light.on_cells(colors)
-        grade = grade_onto(lit[trust > 0], aims[trust > 0], trust[trust > 0], typical)
+        grade = grade_onto(lit, aims, trust, typical)
         graded = grade(lit)
     return with_same_mean(grade, lit, aims, weights), light
 
@@ -83,15 +84,27 @@ def light_with(gains: Colors, colors: Colors, gaps: Colors, weights: Plane) -> L
     return LocalLight(gains.astype(np.float32), min(max(shoulder, 0), 1))
 
 
-def grade_onto(colors: Colors, aims: Colors, weights: NDArray[np.float32], scatter: float) -> Grade:
-    few = np.s_[:: len(colors) // SAMPLED | 1]
-    colors, gaps, weights = colors[few], (aims - colors)[few], weights[few]
-    shares = weights * min(1, INDEPENDENT_CELLS / (weights.sum() + 1e-9))
+def grade_onto(colors: Colors, aims: Colors, weights: Plane, scatter: float) -> Grade:
+    """Colors that only a passerby has are drawn to a plain gain, or the curves would throw them."""
+    plain = with_same_mean(NO_GRADE, colors, aims, weights)
+    seen, unseen = spread_among(weights > 0), spread_among(weights == 0)
+    colors, aims, shares = colors.reshape(-1, 3), aims.reshape(-1, 3), weights.ravel()[seen]
+    shares = shares * min(1, INDEPENDENT_CELLS / (shares.sum() + 1e-9))
+    shares = np.append(shares, np.full(len(unseen), UNSEEN_PULL * shares.sum() / SAMPLED))
+    aims = np.concatenate([aims[seen], plain(colors[unseen])])
+    colors = colors[np.append(seen, unseen)]
+    gaps = aims - colors
     roots = np.sqrt(shares)[:, None] / min(max(scatter, LEAST_SCATTER), MOST_SCATTER)
     jacobian = NO_GRADE.jacobian(colors, np.zeros((len(colors), 2), np.float32))
     jacobian[..., grades.SHADING] = 0
     rows = (jacobian * roots[..., None]).reshape(gaps.size, -1)
     return Grade(np.linalg.solve(rows.T @ rows + STIFFNESS, rows.T @ (gaps * roots).ravel()))
+
+
+def spread_among(is_chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The numbers of a sample of these cells."""
+    numbers = np.flatnonzero(is_chosen)
+    return numbers[:: len(numbers) // SAMPLED | 1]
 
 
 def with_same_mean(grade: Grade, colors: Colors, aims: Colors, weights: Plane) -> Grade:

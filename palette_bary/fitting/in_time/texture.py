@@ -16,6 +16,7 @@ FAINTEST = 0.4 / LEVELS  # A tile's detail must be stronger than this, or it may
 ALIKE = 0.75  # The likeness from which a tile shows the same thing in both frames.
 UNMOVED = 0.95  # That from which nothing in it has moved enough to change its color.
 CLEARLY_LESS = 0.85  # Any warp lowers the unlikeness a little, since it blurs the noise.
+OUTNUMBERING = 2  # Times the tiles against it, since a subject may have half of all the detail.
 ROUGH = (2.0, 4.0)  # Times the usual detail of a change: where it begins to be motion, and is.
 FEWEST_TILES = 6  # With detail, for textures to say anything.
 
@@ -42,8 +43,11 @@ class TextureMatch(NamedTuple):
     def is_better_than(self, other: "TextureMatch") -> bool:
         """In most tiles, so that a subject has no more say than its size gives it."""
         tiles = self.has_detail & other.has_detail
-        is_better = 1 - self.likeness[tiles] < CLEARLY_LESS * (1 - other.likeness[tiles])
-        return bool(is_better.mean() >= 0.5) if tiles.any() else bool(self.has_detail.any())
+        if not tiles.any():
+            return bool(self.has_detail.any())
+        own, others = 1 - self.likeness[tiles], 1 - other.likeness[tiles]
+        better, worse = np.mean(own < CLEARLY_LESS * others), np.mean(others < CLEARLY_LESS * own)
+        return bool(better >= max(0.5, OUTNUMBERING * worse))
 
     @property
     def has_stayed(self) -> NDArray[np.bool_]:

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palette_bary.color.arrays import Colors, blend
-from palette_bary.fitting.in_time.cells import Plane, lengths
+from palette_bary.fitting.in_time.cells import Plane, lengths, tile_means
 from palette_bary.fitting.in_time.windows import Window
 
 Weights = NDArray[np.float32]
 
 LEAST_WEIGHT = 1e-4  # Of an odd frame, so that a window of nothing else still has a trend.
+GRAIN = 3  # Unrest is taken over squares of so many cells, which hide grain but not a band.
 LEEWAY = 2.0  # The light may be changed by so many times the unrest that it has.
 
 
@@ -38,10 +39,10 @@ def line_weights(window: Window, weights: Weights, doubt: Weights | float = 0.0)
 
 def within_unrest(colors: Colors, trend: Colors, seen: Colors, certainty: Plane) -> Colors:
     """The trend, as far as the cells were seen to waver. In a fade or a dissolve they don't."""
-    few = np.s_[::3, ::3]
-    wanted = lengths(trend[few] - colors[few])
-    allowed = np.minimum(wanted, LEEWAY * unrest_in(seen[:, ::3, ::3]))
-    share = np.vdot(allowed, certainty[few]) / (np.vdot(wanted, certainty[few]) + 1e-9)
+    wanted, weights = lengths(tile_means(trend - colors, GRAIN)), tile_means(certainty, GRAIN)
+    unrest = unrest_in(np.stack([tile_means(frame, GRAIN) for frame in seen]))
+    allowed = np.minimum(wanted, LEEWAY * unrest)
+    share = np.vdot(allowed, weights) / (np.vdot(wanted, weights) + 1e-9)
     return blend(colors, trend, float(share))
 
 
@@ -63,11 +64,12 @@ def with_mean_restrained(
 
 
 def unrest_in(colors: Colors) -> Plane:
-    """How far they go back and forth, plus how far their largest jump stands out from the next.
+    """The furthest they turn back, plus how far their largest jump stands out from the next.
 
-    The first axis is time.
+    The first axis is time. All the turns together would count grain once for each frame.
     """
     steps = np.diff(colors, axis=0, prepend=colors[:1], append=colors[-1:])
-    retraced = (np.abs(steps).sum(0) - np.abs(steps.sum(0))) / 2
+    rise = (colors - np.minimum.accumulate(colors)).max(0)
+    fall = (np.maximum.accumulate(colors) - colors).max(0)
     sizes = np.sort(lengths(steps), 0)
-    return np.asarray(lengths(retraced) + sizes[-1] - sizes[-2])
+    return np.asarray(lengths(np.minimum(rise, fall)) + sizes[-1] - sizes[-2])
