@@ -139,6 +139,13 @@ def test_bands_go_that_light_one_side():
     assert rms(as_arrays(frames), to_bytes(truth)) < 0.25 * rms(frames, to_bytes(truth))
 
 
+def test_frames_of_8_bits_lose_nothing_to_rounding_between_the_bands_and_the_grade():
+    truth = filmed(8)
+    frames = to_bytes(truth * (1 + 0.1 * crawling(truth.shape, 2.5)))
+    gaps = as_arrays(frames) - 255 * as_arrays(frames / np.float32(255))
+    assert np.abs(gaps.mean((1, 2))).max() < 0.05
+
+
 def test_a_passerby_does_not_bend_the_bands():
     truth = 0.9 * with_passerby(filmed(12))
     frames = to_bytes(truth * (1 + 0.1 * crawling(truth.shape, 4)))

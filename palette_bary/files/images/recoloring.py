@@ -1,6 +1,7 @@
 """Runs a picture through a LUT, keeping it indexed or gray where the result allows."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -73,20 +74,8 @@ def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> 
     for frame in picture.frames:
         no_data = None if picture.valid is None else frame[~picture.valid]
         steady_parts = steady_parts_of(frame, picture, how, how.full_scales[0])
-        if how.shading is not None:
-            relight(frame, picture, shaded(frame, picture, how.shading), how, amount)
-        if (light := how.local_light) and light.gains is not None:
-            relight(
-                frame, picture, gained(frame, picture, light.gains, light.shoulder), how, amount
-            )
-        with continued_beyond(frame, how.full_scales[0]):
-            if how.smooth:
-                smooth_frame(frame, picture, how, amount)
-            else:
-                how.lut.recolor(frame, amount)
-            if how.is_capped:
-                white = round(how.full_scales[1] * white_of(frame.dtype))
-                frame[..., :3] = frame[..., :3].clip(max=white)
+        with rounded_once(frame, how) as values:
+            recolor_frame(values, picture, how, amount)
         if steady_parts:
             steady_parts.restore_in(frame)
         if picture.valid is not None:
@@ -99,6 +88,33 @@ def recolor(picture: Picture, how: Recoloring, amount: Pixels | None = None) -> 
         picture.notes.append("gray became RGB, because its new palette has color")
         if picture.metadata.icc and picture.metadata.icc[16:20] == b"GRAY":
             picture.metadata.icc = picture.space.icc
+
+
+def recolor_frame(frame: Pixels, picture: Picture, how: Recoloring, amount: Pixels | None) -> None:
+    if how.shading is not None:
+        relight(frame, picture, shaded(frame, picture, how.shading), how, amount)
+    if (light := how.local_light) and light.gains is not None:
+        relight(frame, picture, gained(frame, picture, light.gains, light.shoulder), how, amount)
+    with continued_beyond(frame, how.full_scales[0]):
+        if how.smooth:
+            smooth_frame(frame, picture, how, amount)
+        else:
+            how.lut.recolor(frame, amount)
+        if how.is_capped:
+            white = round(how.full_scales[1] * white_of(frame.dtype))
+            frame[..., :3] = frame[..., :3].clip(max=white)
+
+
+@contextmanager
+def rounded_once(frame: Pixels, how: Recoloring) -> Iterator[Pixels]:
+    """After gains, a LUT may move colors by a fraction of a level, which 8 bits would lose."""
+    if frame.dtype != np.uint8 or not how.local_light or how.local_light.gains is None:
+        yield frame
+        return
+    deep = np.multiply(frame, white_of(np.uint16) // LEVELS, dtype=np.uint16)
+    yield deep
+    for rows in strips(frame):
+        frame[rows] = from_unit(to_unit(deep[rows]), frame.dtype)
 
 
 def steady_parts_of(
