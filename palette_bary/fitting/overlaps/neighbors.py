@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from palette_bary.fitting.overlaps.spots import Spots
-from palette_bary.fitting.overlaps.views import View
+from palette_bary.fitting.overlaps.views import View, area_around
 
 ViewPair = tuple[int, int]
 
@@ -64,8 +64,7 @@ def well_linked(views: Sequence[View], links: Mapping[ViewPair, Spots]) -> set[i
     twins = Counter[int]()
     for pair, spots in links.items():
         shares = (
-            cv2.contourArea(cv2.convexHull(places.astype(np.float32)))
-            / (4 * views[number].extent.prod())
+            area_around(places) / (4 * views[number].extent.prod())
             for number, places in zip(pair, spots.places, strict=True)
         )
         if min(shares) > ALMOST_WHOLE:

@@ -15,12 +15,14 @@ from palette_bary.fitting.overlaps.grades import NO_GRADE, SHADING, TERMS, Grade
 from palette_bary.fitting.overlaps.mixing import FULL_MIX, PLAIN_GAP, calls_for_a_mix, usual_size
 from palette_bary.fitting.overlaps.neighbors import ViewPair
 from palette_bary.fitting.overlaps.spots import (
+    MOST_SCATTER,
     Spots,
     first_misfits,
     gap_sizes,
     jacobian_for,
     roots_for,
 )
+from palette_bary.fitting.overlaps.views import LARGEST_AREA, Places, area_around
 
 Links = Mapping[ViewPair, Spots]
 
@@ -68,10 +70,24 @@ def fit_scene(
     for stiffness in STIFFNESSES[1:]:
         if (gap := typical_gap(links, best)) < UNSEEN_GAP:
             break
+        stiffness = with_wary_shadings(stiffness, scene, gap)
         suppler = refined(scene, best, stiffness)
         if typical_gap(links, suppler) < CLEARLY_CLOSER * gap:
             best, chosen = suppler, stiffness
     return with_full_mixes(scene, best, chosen)
+
+
+def with_wary_shadings(stiffness: Matrix, scene: Scene, gap: float) -> Matrix:
+    """One for each image. Loose links bend a shading at random, most where they don't reach."""
+    places: list[list[Places]] = [[] for _ in scene.colors]
+    for pair, spots in scene.links.items():
+        for number, its_places in zip(pair, spots.places, strict=True):
+            places[number].append(its_places)
+    unreached = np.array([1 - area_around(np.vstack(parts)) / LARGEST_AREA for parts in places])
+    overtrust = max(1, gap / MOST_SCATTER) ** 2 - 1
+    result = np.stack([stiffness] * len(places))
+    result[:, SHADING, SHADING] *= (1 + overtrust * unreached**2)[:, None, None]
+    return result
 
 
 def with_full_mixes(scene: Scene, found: list[Grade], stiffness: Matrix) -> list[Grade]:

@@ -14,6 +14,7 @@ from palette_bary.color.palette import LUMA
 Places = NDArray[np.float32]
 """(count, 2): across and down from the middle of the image as displayed, with 1 at the corners."""
 
+LARGEST_AREA = 2.0  # In places: that of a square frame.
 THUMBNAIL_SIDE = 256  # The longest, in pixels, of the copy that spots are read from.
 CRUSHED, BLOWN = 4, 251  # In levels of the highest channel. A spot beyond them is not compared.
 NEARLY_WHITE = 225  # With no channel under this, a partly blown pixel is a glint, and says little.
@@ -99,6 +100,10 @@ def reduced(frame: Pixels, side: int) -> Pixels:
         size = max(1, round(width * scale)), max(1, round(height * scale))
         frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
     return np.atleast_3d(frame)
+
+
+def area_around(places: Places) -> float:
+    return cv2.contourArea(cv2.convexHull(places.astype(np.float32)))
 
 
 def features_in(

@@ -29,3 +29,14 @@ def test_a_chain_ends_at_its_weighted_average_or_at_its_reference(weights, still
     found = fit_scene(links, [colors * gains for gains in GAINS], weights, still)
     for grade, gains in zip(found, GAINS, strict=True):
         assert np.abs(grade(colors * gains) - colors * (shares @ GAINS)).max() < 1.5 / 255
+
+
+def test_a_loose_link_in_one_corner_does_not_shade_the_rest_of_the_frame():
+    colors, places = colors_and_places(400)
+    corner, rng = places / 3 + 0.35, np.random.default_rng(0)
+    # As with foliage seen from two sides: the light differs from place to place, and spot to spot.
+    other = colors * (1 + 0.75 * places[:, :1]) + rng.normal(0, 0.06, colors.shape)
+    links = {(0, 1): spots_of(colors, other, corner)}
+    grade, _ = fit_scene(links, [colors, other.astype(np.float32)], [1, 1], [False, True])
+    gray, far_corner = np.full((1, 3), 0.5, np.float32), np.full((1, 2), -0.5, np.float32)
+    assert np.abs(grade.at(gray, far_corner) - gray).max() < 0.04
