@@ -1,0 +1,34 @@
+"""Guesses which images show one subject, so that not every pair has to be matched."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from palette_bary.fitting.overlaps.neighbors import ViewPair
+from palette_bary.fitting.subject.patches import Patches
+
+NEAREST = 12  # So many of the likest are proposed for each image, and then ever fewer.
+STEPS = 1000  # A likeness of 1 counts so much.
+
+
+def subject_affinities(images: Sequence[Patches]) -> Counter[ViewPair]:
+    """How alike the promising pairs are as wholes, in the form that `next_pairs` takes."""
+    gists = np.array([image.gist for image in images])
+    ranks = proposed_ranks(len(images) - 1)
+    affinities = Counter[ViewPair]()
+    for number, gist in enumerate(gists):
+        likeness = gists @ gist
+        likeness[number] = -np.inf
+        for other in np.argsort(-likeness)[ranks].tolist():
+            affinities[min(number, other), max(number, other)] = round(STEPS * likeness[other])
+    return affinities
+
+
+def proposed_ranks(others: int) -> list[int]:
+    """The far ones lead out of a burst, whose shots are all nearest to each other."""
+    ranks, rank = [], 0
+    while rank < others:
+        ranks.append(rank)
+        rank = rank + 1 if rank < NEAREST else 2 * rank
+    return ranks
