@@ -53,7 +53,9 @@ def subject_link(first: Patches, second: Patches) -> SubjectLink | None:
     if len(faces.likeness) < FEWEST_FOR_PEOPLE:
         return link_from(rest, first, second) if show_one_thing(rest, first, second) else None
     if people.show_same_clothes(rest):
-        return link_from(rest, first, second)
+        link = link_from(rest, first, second)
+        if link and people.faces_follow(faces, first, second, link.gap()):
+            return link
     if people.show_same_face(faces):
         return link_from(faces, first, second, is_skin=True)
     return None
@@ -72,8 +74,7 @@ def link_from(
         return None
     colors = np.stack([first.colors[here], second.colors[there]])
     noise = noise_in(colors[0], first.mottling[here]) + noise_in(colors[1], second.mottling[there])
-    if not is_one_light(colors, light_gap(colors, noise)):
-        return None
     spots = Spots(colors, np.stack([first.places[here], second.places[there]]))
     radii, neutrals = (first.radius, second.radius), (first.neutral, second.neutral)
-    return SubjectLink(spots, radii, noise, neutrals, is_skin)
+    link = SubjectLink(spots, radii, noise, neutrals, is_skin)
+    return link if is_one_light(colors, light_gap(colors, noise), link.gap()) else None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from palette_bary.color.arrays import Colors, highest_channel
-from palette_bary.fitting.overlaps.grades import Grade
+from palette_bary.fitting.overlaps.grades import Grade, Matrix
 from palette_bary.fitting.subject.light import AXES, CLIPPING, LightGap, combined
 from palette_bary.fitting.subject.logs import tints_of
 
@@ -41,7 +41,7 @@ def neutral_in(colors: Colors) -> Neutral:
     return Neutral((tone * np.exp(tint)).astype(np.float32), max(float(share), 1e-6))
 
 
-def bell(tints: Colors, width: float) -> Colors:
+def bell(tints: Matrix, width: float) -> Colors:
     return np.exp(-np.square(tints / width).sum(-1) / 2)
 
 

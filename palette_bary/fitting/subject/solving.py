@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import cg
 
 from palette_bary.color.arrays import Colors
 from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, Matrix
@@ -83,7 +83,8 @@ def lights_within(
         usual = np.linalg.inv(USUAL_GAPS if is_still.any() else USUAL_LIGHTS)
         unknowns = unknowns_of(free)
         system = matrix[unknowns][:, unknowns] + sparse.kron(sparse.eye_array(len(free)), usual)
-        lights[~is_still] = spsolve(system.tocsc(), pulls[free].ravel()).reshape(-1, 3)
+        # Conjugate gradients cost in proportion to the links.
+        lights[~is_still] = cg(system, pulls[free].ravel(), rtol=1e-8)[0].reshape(-1, 3)
     return lights
 
 
