@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar, get_origin
 import typer
 
 from palette_bary.files.paths import PathLike
-from palette_bary.pipeline.options.checking import choices_of, declared
+from palette_bary.pipeline.options.checking import BY_NAME, choices_of, declared
 from palette_bary.pipeline.options.declarations import Option
 
 Function = TypeVar("Function", bound=Callable[..., None])
@@ -21,7 +21,6 @@ PRINTING = [
 AS_TYPED: dict[Any, Any] = {
     PathLike: str,
     PathLike | None: str | None,
-    Sequence[float] | None: list[float] | None,
 }
 
 InputList = Annotated[
@@ -34,12 +33,15 @@ InputList = Annotated[
 
 def parameter_for(name: str, kind: Any, option: Option) -> inspect.Parameter:
     default = option.default
-    if get_origin(kind) is Sequence:  # Typer can't repeat a Literal.
+    if kind == Sequence[int]:
+        kind, default = list[int] | None, None
+    elif get_origin(kind) is Sequence:  # Typer can't repeat a Literal.
         words = StrEnum("words", choices_of(kind))  # type: ignore[misc]
         kind, default = list[words] | None, None
-    flags = option.flags or "--" + name.replace("_", "-")
+    if name in BY_NAME:
+        kind, default = list[str] | None, None
     declaration = typer.Option(
-        *flags.split(),
+        *option.flags_for(name),
         metavar=option.metavar,
         help=option.help,
         rich_help_panel=option.panel,
@@ -51,9 +53,9 @@ def parameter_for(name: str, kind: Any, option: Option) -> inspect.Parameter:
     )
 
 
-def takes(option_set: type) -> Callable[[Function], Function]:
+def takes(option_set: type, has_report: bool = True) -> Callable[[Function], Function]:
     """Replace a command's `**options` with those of the set."""
-    shown = [entry for entry in (*declared(option_set), *PRINTING) if entry[2].help]
+    shown = [entry for entry in (*declared(option_set), *PRINTING * has_report) if entry[2].help]
     shown.sort(key=lambda entry: PANEL_ORDER.index(entry[2].panel))
     options = [parameter_for(*entry) for entry in shown]
 

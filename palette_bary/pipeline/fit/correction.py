@@ -26,9 +26,10 @@ from palette_bary.files.sources import ArraySource
 from palette_bary.files.writing import Output, access_to
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.found import Found
+from palette_bary.pipeline.options.by_name import checked_strength
 from palette_bary.pipeline.options.checking import settings_from
 from palette_bary.pipeline.options.declarations import RecolorOptions, Settings
-from palette_bary.pipeline.plan.groups import InputItem
+from palette_bary.pipeline.plan.groups import Group, InputItem
 from palette_bary.pipeline.sample.palettes import Sample
 
 # Smoothing is skipped if the map's median slope, and its 99th percentile, are at most these.
@@ -98,7 +99,7 @@ class Correction:
     def at_strength(self, strength: float | None) -> "Correction":
         if strength is None:
             return self
-        settings_from({"strength": strength}, RecolorOptions)
+        checked_strength(float(strength))
         return replace(self, look=replace(self.look, strength=strength))
 
     def recoloring(self, space: ColorSpace) -> Recoloring | None:
@@ -117,8 +118,16 @@ def correction_for(image: InputItem, sample: Sample, fit: Fit, settings: Setting
         fit = replace(fit, notes=(*fit.notes, note))
     else:
         fit = replace(fit, palette=fit.palette or sample.palette)
-    look = Look(settings["strength"], settings["only"], tuple(settings["keep"]), settings["smooth"])
+    look = Look(image.strength, settings["only"], tuple(settings["keep"]), settings["smooth"])
     return Correction(image.name, fit, look, image.scale, sample.space)
+
+
+def lean_corrections(
+    group: Group, sample: Sample, fit: Fit, settings: Settings
+) -> dict[int, Correction]:
+    """By image number. The palettes only serve a report, and would triple their size."""
+    sample, fit = replace(sample, palette=None), replace(fit, target=None, palette=None)
+    return {image.number: correction_for(image, sample, fit, settings) for image in group.images}
 
 
 @lru_cache(2)  # A folder's images come one after another, and mostly have one color space.
@@ -138,4 +147,5 @@ def recoloring_for(
         slopes = slopes_at(lut, stored.clip(0, 0.99), old_scale / LEVELS) * (old_scale / new_scale)
         smooth = bool((np.quantile(slopes, [0.5, 0.99]) > GENTLE_SLOPES).any())
     shading = look.applied_across(color_map.shading)
-    return Recoloring(lut, (old_scale, new_scale), smooth, look.keep, shading, is_declared)
+    light = color_map.local_light.under(look) if color_map.local_light else None
+    return Recoloring(lut, (old_scale, new_scale), smooth, look.keep, shading, is_declared, light)

@@ -1,22 +1,29 @@
 """The fit stage of `harmonize`: links the images that overlap, and fits each scene by itself."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from palette_bary.color.agreement import Agreement
-from palette_bary.color.arrays import LEVELS
 from palette_bary.errors import UsageError
 from palette_bary.files.paths import identity
 from palette_bary.fitting.fit import Fit
 from palette_bary.fitting.overlaps import neighbors
+from palette_bary.fitting.overlaps.coverage import keeping_hues
 from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, fit_of
 from palette_bary.fitting.overlaps.links import link
-from palette_bary.fitting.overlaps.neighbors import ViewPair
+from palette_bary.fitting.overlaps.neighbors import (
+    TRIES_A_VIEW,
+    TileSearch,
+    ViewPair,
+    likeliest_pairs,
+)
 from palette_bary.fitting.overlaps.scene import fit_scene, scenes_of
-from palette_bary.fitting.overlaps.spots import Spots
+from palette_bary.fitting.overlaps.second_look import link_on_a_second_look
+from palette_bary.fitting.overlaps.sliding import link_by_sliding
+from palette_bary.fitting.overlaps.spots import Spots, mean_gap, unchanged
 from palette_bary.fitting.overlaps.views import View
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.checks import require_enough
@@ -28,7 +35,7 @@ from palette_bary.wording import listed
 
 NEEDS = "harmonize needs at least {} usable images"
 ALONE = "it shares nothing with the others, so it is left as it is"
-SEARCHES = 3  # Rounds of looking for links.
+JOININGS = 3  # Rounds of looking for links between the scenes found so far.
 
 
 class Harmony(NamedTuple):
@@ -85,14 +92,53 @@ def harmonized(groups: Sequence[Group], references: Sequence[Group], workers: Wo
 def find_links(views: Sequence[View], workers: Workers) -> dict[ViewPair, Spots]:
     """The likeliest pairs first, and then those that would join the scenes found so far."""
     affinities = neighbors.affinities(views)
-    tried: dict[ViewPair, Spots | None] = {}
+    tried: set[ViewPair] = set()
     links: dict[ViewPair, Spots] = {}
-    for _ in range(SEARCHES):
-        pairs = neighbors.next_pairs(affinities, scenes_of(len(views), list(links)), tried)
-        results = workers.map(link, ((views[first], views[second]) for first, second in pairs))
-        tried.update(zip(pairs, workers.tracked("Linking", results, len(pairs)), strict=True))
-        links = {pair: spots for pair, spots in tried.items() if spots}
+
+    def try_pairs(pairs: Iterable[ViewPair]) -> None:
+        untried = [pair for pair in pairs if pair not in tried]
+        links.update(links_among(untried, link, views, workers))
+        tried.update(untried)
+
+    each_alone, settled = range(len(views)), set[int]()
+    if len(views) > neighbors.FEW_VIEWS:
+        try_pairs(likeliest_pairs(affinities, each_alone, (), neighbors.FIRST_TRIES))
+        settled = neighbors.well_linked(views, links)
+        for pair in filter(settled.issuperset, list(links)):
+            links[pair] = links[pair]._replace(weight=TRIES_A_VIEW / neighbors.FIRST_TRIES)
+    pairs = likeliest_pairs(affinities, each_alone, (), TRIES_A_VIEW)
+    try_pairs(pair for pair in pairs if not settled.issuperset(pair))
+    for _ in range(JOININGS):
+        scenes = scenes_of(len(views), list(links))
+        try_pairs(likeliest_pairs(affinities, scenes, tried, TRIES_A_VIEW))
+    # A second look gives loose links, which would disturb scenes that are sound by themselves.
+    linked = {number for pair in links for number in pair}
+    with_loners = sorted(pair for pair in tried if not linked.issuperset(pair))
+    links |= links_among(with_loners, link_on_a_second_look, views, workers)
+    return links | links_between_tiles(views, list(links), workers)
+
+
+def links_between_tiles(
+    views: Sequence[View], linked: Sequence[ViewPair], workers: Workers
+) -> dict[ViewPair, Spots]:
+    """For the views that features have left in separate scenes."""
+    search, links = TileSearch(scenes_of(len(views), linked)), dict[ViewPair, Spots]()
+    while pairs := search.next_pairs(links, scenes_of(len(views), [*linked, *links])):
+        links |= links_among(pairs, link_by_sliding, views, workers)
     return links
+
+
+def links_among(
+    pairs: Sequence[ViewPair],
+    linker: Callable[[View, View], Spots | None],
+    views: Sequence[View],
+    workers: Workers,
+) -> dict[ViewPair, Spots]:
+    if not pairs:
+        return {}
+    results = workers.map(linker, ((views[first], views[second]) for first, second in pairs))
+    found = zip(pairs, workers.tracked("Linking", results, len(pairs)), strict=True)
+    return {pair: spots for pair, spots in found if spots}
 
 
 def fit_one_scene(
@@ -120,17 +166,19 @@ def fit_one_scene(
         is_held = [bool(weight) for weight in weights]
     grades = fit_scene(numbered, colors, weights, is_held)
 
-    applied = [Grade(grade.amounts * settings["strength"]) for grade in grades]
+    strengths = [group.images[0].strength for group in members]
+    applied = [Grade(grade.amounts * share) for grade, share in zip(grades, strengths, strict=True)]
+    shared = {
+        (first, second): unchanged(spots, grades[first], grades[second])
+        for (first, second), spots in numbered.items()
+    }
     gaps = [
         (mean_gap(spots, NO_GRADE, NO_GRADE), mean_gap(spots, applied[first], applied[second]))
-        for (first, second), spots in numbered.items()
+        for (first, second), spots in shared.items()
     ]
     fits = [fit_of(*each, settings["max_slope"]) for each in zip(grades, colors, strict=True)]
+    fits = keeping_hues(fits, shared, grades, settings["max_slope"])
     return dict(zip(members, fits, strict=True)), gaps
-
-
-def mean_gap(spots: Spots, first: Grade, second: Grade) -> float:
-    return float(np.linalg.norm(spots.gaps(first, second), axis=1).mean()) * LEVELS
 
 
 def require_links(scenes: Sequence[Sequence[Group]], references: Sequence[Group]) -> None:

@@ -1,6 +1,6 @@
 """What decides an output's content, so that a resumed run can tell its own job from another."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -17,7 +17,7 @@ Dependence = Literal["itself", "the set", "the sequence"]
 INCIDENTAL = {
     "device", "dry_run", "executor", "format", "jobs", "lut", "no_images", "on_progress", "output",
     "overwrite", "preview", "recursive", "save_palette", "scheduler", "skip_existing",
-    "apply_mask", "sample_mask", "videos", "weights",
+    "apply_mask", "sample_mask", "videos", "weights", "port", "browser",
 }  # fmt: skip
 ONLY_FOR = {"quality": "image", "strip_metadata": "image", "lut_size": "LUT"}
 # What a log means by leaving an option out. Released logs fix this, whatever the defaults become.
@@ -44,6 +44,8 @@ class JobSignature:
             for name, value in settings.items()
             if name not in INCIDENTAL and value != UNWRITTEN[name]
         }
+        if isinstance(settings["strength"], Mapping):  # The log has no names in it.
+            self.options["strength"] = digest([group.images[0].strength for group in groups])
         if command not in WITH_A_MODE:
             self.options.pop("natural", None)
         self.shared: Recipe = {"the command": command}
@@ -62,6 +64,9 @@ class JobSignature:
             if ONLY_FOR.get(name, destination.kind) == destination.kind:
                 recipe[name] = value
         if group := destination.group:
+            recipe.pop("strength", None)
+            if (strength := group.images[0].strength) != UNWRITTEN["strength"]:
+                recipe["strength"] = strength
             recipe["its input, its mask or its folder"] = self.content_of(group)
             if group.partner:
                 recipe["the target"] = self.content_of(group.partner)
@@ -81,7 +86,7 @@ def changes(old: Recipe, new: Recipe) -> list[str]:
         if isinstance(value, bool):
             return "on" if value else "off"
         if isinstance(value, list | tuple):
-            value = " and ".join(value) or None
+            value = " and ".join(map(str, value)) or None
         return "not given" if value is None else str(value)
 
     found = []

@@ -1,5 +1,7 @@
 """For a sequence's preview: plots of brightness and tint over time, before and after."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
@@ -8,7 +10,7 @@ from palette_bary.color.arrays import LEVELS
 from palette_bary.color.palette import LUMA
 from palette_bary.pipeline.report.preview import FAINT, GAP, GROUND, INK, LABEL, PANEL
 
-MEASURES = {
+MEASURES: dict[str, NDArray[Any]] = {
     "Brightness": LUMA,
     "Warm against cool (red - blue)": np.array([1, 0, -1]),
     "Green against magenta": np.array([-0.5, 1, -0.5]),
@@ -36,8 +38,8 @@ def timeline(numbers: list[int], means: NDArray[np.float64], width: int) -> Imag
     draw.text((right - 50, GAP + LABEL - 22), "before", BEFORE, font, anchor="ra")
     draw.text((right, GAP + LABEL - 22), "after", AFTER, font, anchor="ra")
     bottom = page.height - LABEL
-    draw.text((left, bottom), f"frame {numbers[0] + 1}", FAINT, font)
-    draw.text((right, bottom), f"frame {numbers[-1] + 1}", FAINT, font, anchor="ra")
+    draw.text((left, bottom), f"frame {numbers[0]}", FAINT, font)
+    draw.text((right, bottom), f"frame {numbers[-1]}", FAINT, font, anchor="ra")
     return page
 
 
