@@ -112,7 +112,9 @@ def harmonize(
     **options: Any,
 ) -> None:
     """Give the same things the same color in every image that shows them."""
-    run("harmonize", inputs, to or None, **options)
+    from palette_bary.cli.running import announce_download
+
+    run("harmonize", inputs, to or None, on_download=announce_download, **options)
 
 
 @app.command(cls=Command, epilog=epilog("deflicker frames/ --window 21 -o steady"))

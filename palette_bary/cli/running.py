@@ -44,6 +44,11 @@ def complain(label: str, message: object) -> None:
     message_console().print(Text.assemble((f"{label}: ", "bold red"), plain(message)))
 
 
+def announce_download(what: str) -> None:
+    """Even with --quiet, since nothing else ever uses the network."""
+    message_console().print(Text.assemble(("Downloading: ", "bold"), plain(what)))
+
+
 def run_job(
     job: Callable[..., Report], *arguments: Any, json: bool, quiet: bool, **options: Any
 ) -> int:

@@ -76,12 +76,21 @@ class Holds(NamedTuple):
     Attributes:
         grades: By frame number.
         gaps: The mean gap on each linked frame's spots before and after, in levels.
-        strangers: How many frames are in shots that share nothing with the reference.
+        unlinked: The frames' numbers in each shot that shares nothing with the reference.
     """
 
     grades: dict[int, Grade]
     gaps: list[tuple[float, float]]
-    strangers: int
+    unlinked: list[list[int]]
+
+    @property
+    def strangers(self) -> list[int]:
+        """The frames that are left as they are, since another shot's cast is not theirs."""
+        return [number for shot in self.unlinked if len(shot) >= SHORTEST_SHOT for number in shot]
+
+    def in_order(self) -> Iterator[Grade]:
+        found = self.grades | dict.fromkeys(self.strangers, NO_GRADE)
+        return grades_over(dict(sorted(found.items())))
 
 
 def links_of(
@@ -124,7 +133,7 @@ def link_to(view: View, partner: Partner) -> Spots | None:
 
 
 def holds_for(frames: Iterable[FrameLinks]) -> Holds:
-    found, gaps, strangers = dict[int, Grade](), list[tuple[float, float]](), 0
+    found, gaps, unlinked = dict[int, Grade](), list[tuple[float, float]](), []
     for shot in shots_in(frames):
         if any(frame.spots for frame in shot):
             for frame, grade in zip(shot, grades_for(shot), strict=True):
@@ -133,10 +142,9 @@ def holds_for(frames: Iterable[FrameLinks]) -> Holds:
                     gaps.append(
                         (mean_gap(spots, NO_GRADE, NO_GRADE), mean_gap(spots, grade, NO_GRADE))
                     )
-        elif len(shot) >= SHORTEST_SHOT:  # Another shot's cast is not this one's.
-            found |= {frame.number: NO_GRADE for frame in shot}
-            strangers += len(shot)
-    return Holds(found, gaps, strangers)
+        else:
+            unlinked.append([frame.number for frame in shot])
+    return Holds(found, gaps, unlinked)
 
 
 def shots_in(frames: Iterable[FrameLinks]) -> Iterator[list[HeldFrame]]:

@@ -5,6 +5,7 @@ from typing import Unpack
 from palette_bary.errors import FileError, UsageError, failing_alone
 from palette_bary.fitting.fit import Fit
 from palette_bary.jobs.harmonize_clip import harmonize_clip
+from palette_bary.pipeline.fit.clip_subjects import SubjectHolder
 from palette_bary.pipeline.fit.scenes import (
     NEEDS,
     Harmony,
@@ -25,6 +26,7 @@ from palette_bary.pipeline.report.finish_job import finish_job
 from palette_bary.pipeline.report.results import Report
 from palette_bary.pipeline.report.totals import RunTotals
 from palette_bary.pipeline.sample.palettes import Sample
+from palette_bary.pipeline.sample.patches import PatchReader
 from palette_bary.pipeline.sample.views import FOR_CLIPS, sample_frame
 from palette_bary.pipeline.workers.pool import Workers
 
@@ -62,21 +64,30 @@ def run_harmonize(plan: Plan, settings: Settings) -> RunTotals:
     totals, frames = RunTotals(), sum(clip.frame_count() for clip in images_in(clips))
     if not plan.has_work:
         return totals
+    reader = PatchReader(settings) if settings["subject"] else None
     with Workers(plan.sources, settings, frames, with_torch=False) as workers:
         for_clips = [
             reference_for_clips(image, workers) for image in images_in(references) if clips
         ]
         if stills:
-            harmony = harmonized(groups, references, workers) if must_link else Harmony({}, [], [])
+            harmony = Harmony({}, [], [], {})
+            if must_link:
+                harmony = harmonized(groups, references, workers, reader)
             tasks: list[RenderTask] = []
             for group in stills:
                 sample, fit = harmony.fitted.get(group, (Sample(), Fit()))
                 tasks += tasks_for(group, plan.requests_for([group]), sample, fit, workers.settings)
             outcomes = render_all(tasks, len(tasks), workers)
-            totals = RunTotals(warnings=harmony.warnings, agreements=harmony.agreements)
+            totals = RunTotals(
+                warnings=harmony.warnings, agreements=harmony.agreements, compared=harmony.compared
+            )
             totals.add(workers.tracked("Recoloring", outcomes, len(tasks)))
+        holder = None
+        if reader:
+            holder = SubjectHolder(images_in(references), reader, workers, totals.compared)
         for request in plan.requests_for(clips):
-            harmonize_clip(request, for_clips, workers, totals)
+            harmonize_clip(request, for_clips, workers, totals, holder)
+    totals.device = reader.device if reader else None
     return totals
 
 

@@ -51,12 +51,14 @@ class Detail(NamedTuple):
         side: The longest, in pixels, at which features are looked for.
         counts_clipped: Whether blown and crushed pixels are compared like any others.
         by_channel: Whether a pixel that is blown in some channels is still compared in the rest.
+        for_subject: Whether a vision model is to see the image too.
     """
 
     side: int
     features: int
     counts_clipped: bool = False
     by_channel: bool = False
+    for_subject: bool = False
 
     @property
     def largest_side(self) -> int:

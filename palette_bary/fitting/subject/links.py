@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palette_bary.color.arrays import Colors
+from palette_bary.color.arrays import LEVELS, Colors
 from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade
 from palette_bary.fitting.overlaps.spots import Spots
 from palette_bary.fitting.subject import people
@@ -38,11 +38,15 @@ class SubjectLink(NamedTuple):
 
     def gap(self, first: Grade = NO_GRADE, second: Grade = NO_GRADE) -> LightGap:
         """What is left to correct between the images, once they have these grades."""
-        colors, places = self.spots
+        colors, places = self.spots.colors, self.spots.places
         graded = np.stack([first.at(colors[0], places[0]), second.at(colors[1], places[1])])
         neutrals = self.neutrals[0].graded(first), self.neutrals[1].graded(second)
         gap = held_back(light_gap(graded, self.noise), *neutrals)
         return without_exposure(gap) if self.is_skin else gap
+
+    def distance(self, first: Grade = NO_GRADE, second: Grade = NO_GRADE) -> float:
+        """Between the subject's mean colors, in levels. Single patches differ by their shading."""
+        return LEVELS * float(np.linalg.norm(self.spots.gaps(first, second).mean(0)))
 
 
 def subject_link(first: Patches, second: Patches) -> SubjectLink | None:

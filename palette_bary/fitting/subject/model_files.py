@@ -1,8 +1,8 @@
 """Where the vision model's files are. This is the only code in the package that downloads."""
 
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
 
 from palette_bary.errors import UsageError
 from palette_bary.fitting.subject.quiet_libraries import quiet_hub
@@ -16,40 +16,21 @@ NO_EXTRA = "--subject needs a vision model's library: pip install 'palette-bary[
 FILES = f"{' and '.join(FILE_SIZES)} from https://huggingface.co/{REPOSITORY}"
 
 
-class Download(NamedTuple):
-    """What the first use fetches. `size` is in bytes, and `cache` is where it is kept."""
-
-    repository: str
-    size: int
-    cache: Path
-
-
-def pending_download(folder: Path | None = None) -> Download | None:
-    """What `model_folder` would download, if anything. This never uses the network.
+def model_folder(
+    folder: Path | None = None, on_download: Callable[[str], None] | None = None
+) -> Path:
+    """The user's folder, or else the hub's cache, into which the model is downloaded once.
 
     Raises:
-        UsageError: If the extra is missing, or `folder` lacks the model.
+        UsageError: If the extra is missing, or the model can't be had.
     """
-    if local_folder(folder):
-        return None
-    from huggingface_hub import constants
-
-    return Download(REPOSITORY, sum(FILE_SIZES.values()), Path(constants.HF_HUB_CACHE))
-
-
-def model_folder(folder: Path | None = None) -> Path:
-    """The user's folder, or else the hub's cache, into which the model is downloaded once."""
-    return local_folder(folder) or downloaded_folder()
-
-
-def local_folder(folder: Path | None) -> Path | None:
     if not all(find_spec(library) for library in LIBRARIES):
         raise UsageError(NO_EXTRA)
     if folder is None:
-        return cached_folder()
+        return cached_folder() or downloaded_folder(on_download)
     for name in FILE_SIZES:
         if not (folder / name).is_file():
-            raise UsageError(f"the model's folder {folder} has no {name}; it needs {FILES}")
+            raise UsageError(f"--subject-model {folder} has no {name}; it needs {FILES}")
     return folder
 
 
@@ -63,9 +44,12 @@ def cached_folder() -> Path | None:
     return Path(str(path)).parent
 
 
-def downloaded_folder() -> Path:
-    from huggingface_hub import hf_hub_download
+def downloaded_folder(on_download: Callable[[str], None] | None) -> Path:
+    from huggingface_hub import constants, hf_hub_download
 
+    if on_download and not constants.HF_HUB_OFFLINE:
+        size = f"{sum(FILE_SIZES.values()) / 1e6:.0f} MB"
+        on_download(f"{REPOSITORY} ({size}) from huggingface.co, once, to {constants.HF_HUB_CACHE}")
     try:
         with quiet_hub():
             for name in FILE_SIZES:
@@ -74,6 +58,7 @@ def downloaded_folder() -> Path:
     except Exception as error:  # The hub passes on those of whichever HTTP client it uses.
         raise UsageError(
             f"--subject needs the model {REPOSITORY}, which could not be downloaded "
-            f"({type(error).__name__}); go online for one run, or name a folder that has {FILES}"
+            f"({type(error).__name__}); go online for one run, "
+            f"or give --subject-model a folder that has {FILES}"
         ) from error
     return Path(path).parent

@@ -1,7 +1,7 @@
 """Guesses which images show one subject, so that not every pair has to be matched."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -12,16 +12,17 @@ NEAREST = 12  # So many of the likest are proposed for each image, and then ever
 STEPS = 1000  # A likeness of 1 counts so much.
 
 
-def subject_affinities(images: Sequence[Patches]) -> Counter[ViewPair]:
-    """How alike the promising pairs are as wholes, in the form that `next_pairs` takes."""
-    gists = np.array([image.gist for image in images])
+def subject_affinities(images: Mapping[int, Patches]) -> Counter[ViewPair]:
+    """How alike the promising pairs are as wholes, in the form that `likeliest_pairs` takes."""
+    numbers, gists = list(images), np.array([image.gist for image in images.values()])
     ranks = proposed_ranks(len(images) - 1)
     affinities = Counter[ViewPair]()
-    for number, gist in enumerate(gists):
+    for place, gist in enumerate(gists):
         likeness = gists @ gist
-        likeness[number] = -np.inf
+        likeness[place] = -np.inf
         for other in np.argsort(-likeness)[ranks].tolist():
-            affinities[min(number, other), max(number, other)] = round(STEPS * likeness[other])
+            first, second = sorted((numbers[place], numbers[other]))
+            affinities[first, second] = round(STEPS * likeness[other])
     return affinities
 
 

@@ -35,7 +35,7 @@ def neutral_in(colors: Colors) -> Neutral:
     signals = colors.mean(1).clip(0) * (highest_channel(colors) < CLIPPING[1]) + 1e-6
     for _ in range(ROUNDS):
         weights = signals * bell(tints - tint, NEAR_GRAY) + 1e-12
-        tint = np.average(tints, axis=0, weights=weights)
+        tint = weights @ tints / weights.sum()
     tone = np.average(colors.mean(1), weights=weights)
     share = weights.sum() / signals.sum() * bell(tint, LIKELY_CAST)
     return Neutral((tone * np.exp(tint)).astype(np.float32), max(float(share), 1e-6))

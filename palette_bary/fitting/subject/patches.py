@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from palette_bary.color.arrays import Colors
 from palette_bary.color.palette import fewer
 from palette_bary.fitting.overlaps.views import Places
+from palette_bary.fitting.subject.glimpses import Glimpse
 from palette_bary.fitting.subject.logs import DARKEST, tints_of
 from palette_bary.fitting.subject.model import PATCH_SIDE, Model, Vectors
 from palette_bary.fitting.subject.neutrals import Neutral, neutral_in
 
-PATCH_COUNT = 576  # About so many an image, whatever its shape. The model's time grows with it.
 LEAST_SHOWN = 0.6  # The share of a patch that must count.
 NEUTRAL_SAMPLE = 4096  # Pixels, among which the image's gray is looked for.
 
@@ -43,16 +43,9 @@ class Patches:
     neutral: Neutral
 
 
-def patches_of(colors: Colors, counts: NDArray[np.bool_], model: Model) -> Patches | None:
-    """From an upright image with white at 1, and which of its pixels count. None if too few do."""
-    # The patches are spent on the part that counts.
-    left, top, width, height = cv2.boundingRect(counts.astype(np.uint8))
-    if min(width, height) < PATCH_SIDE:
-        return None
-    rows = int(np.clip(round((PATCH_COUNT * height / width) ** 0.5), 1, PATCH_COUNT))
-    columns = round(PATCH_COUNT / rows)
-    box = np.s_[top : top + height, left : left + width]
-    small, shown = resampled(colors[box], counts[box], rows, columns)
+def patches_of(glimpse: Glimpse, model: Model) -> Patches | None:
+    """None if none of them counts."""
+    small, shown, corner, cell_size = glimpse
     shares = patch_means(shown)
     is_kept = shares[:, 0] >= LEAST_SHOWN
     if not is_kept.any():
@@ -62,40 +55,25 @@ def patches_of(colors: Colors, counts: NDArray[np.bool_], model: Model) -> Patch
         return patch_means(values * shown)[is_kept] / shares[is_kept]
 
     gist, grid = model.features(tones_of(small, shown))
-    features = grid.reshape(rows * columns, -1)[is_kept]
+    features = grid.reshape(len(is_kept), -1)[is_kept]
     # Bright pixels make most of a patch's mean, so it is their tints that matter.
     tints, tones = tints_of(small), np.maximum(small.mean(2, keepdims=True), DARKEST)
     mean_tints, mean_squares = (
         kept_means(tones * values) / kept_means(tones) for values in (tints, np.square(tints))
     )
 
-    cells = np.argwhere(is_kept.reshape(rows, columns))[:, ::-1].astype(np.float32)
-    cell_size, frame = np.array([width / columns, height / rows]), np.array(counts.shape[::-1])
-    pixels_a_place = float(np.hypot(*frame)) / 2
-    middles = (cells + 0.5) * cell_size + (left, top) - frame / 2
+    cells = np.argwhere(is_kept.reshape(grid.shape[:2]))[:, ::-1].astype(np.float32)
     return Patches(
         gist=gist,
         features=np.rint(127 * features / np.abs(features).max(1, keepdims=True)).astype(np.int8),
         cells=cells,
-        places=(middles / pixels_a_place).astype(np.float32),
-        radius=float(cell_size.mean()) / 2 / pixels_a_place,
+        places=(corner + (cells + 0.5) * cell_size).astype(np.float32),
+        radius=float(cell_size.mean()) / 2,
         colors=kept_means(small),
         mottling=np.sqrt((mean_squares - np.square(mean_tints)).clip(0)),
         face_likeness=features @ model.face,
         neutral=neutral_in(fewer(small[shown[..., 0] >= LEAST_SHOWN], NEUTRAL_SAMPLE)),
     )
-
-
-def resampled(
-    colors: Colors, counts: NDArray[np.bool_], rows: int, columns: int
-) -> tuple[Colors, NDArray[np.float32]]:
-    """At the model's size: the colors that count, and (height, width, 1), their share."""
-    size = columns * PATCH_SIDE, rows * PATCH_SIDE
-    way = cv2.INTER_AREA if size[0] < counts.shape[1] else cv2.INTER_LINEAR
-    counted = np.where(counts[..., None], colors, 0).astype(np.float32)
-    sums = cv2.resize(counted, size, interpolation=way)
-    shown = cv2.resize(counts.astype(np.float32), size, interpolation=way)[..., None]
-    return (sums / np.maximum(shown, 1e-6)).astype(np.float32), shown.astype(np.float32)
 
 
 def tones_of(colors: Colors, shown: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,52 +1,25 @@
 """Finds the light that each image of a set needs, for its subject to look the same in all."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg
 
-from palette_bary.color.arrays import Colors
-from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, Matrix
-from palette_bary.fitting.overlaps.neighbors import ViewPair
+from palette_bary.fitting.overlaps.grades import Matrix
 from palette_bary.fitting.overlaps.scene import scenes_of
 from palette_bary.fitting.subject.light import USUAL_GAPS, USUAL_LIGHTS, LightGap
-from palette_bary.fitting.subject.links import SubjectLink
-from palette_bary.fitting.subject.relighting import relit
 
 Edge = tuple[int, int, LightGap]
-
-
-def subject_grades(
-    links: Mapping[ViewPair, SubjectLink],
-    colors: Sequence[Colors],
-    weights: Sequence[float],
-    still: Sequence[bool],
-    scenes: Sequence[int] | None = None,
-    grades: Sequence[Grade] | None = None,
-) -> list[Grade]:
-    """Each image's grade, for `fit_of`. `colors` has a sample of each image.
-
-    A subject ends in the light of the images that are `still`, or else in the weighted average.
-    Where overlaps were fitted first, give their `scenes_of` and their `grades`: each scene then
-    takes one light on top of those, so that its images go on agreeing.
-    """
-    scenes, grades = scenes or range(len(colors)), grades or [NO_GRADE] * len(colors)
-    edges = [
-        (scenes[first], scenes[second], link.gap(grades[first], grades[second]))
-        for (first, second), link in links.items()
-        if scenes[first] != scenes[second]
-    ]
-    lights = lights_for(edges, np.bincount(scenes, weights), np.bincount(scenes, still) > 0)
-    return [
-        relit(grade, lights[scene], sample)
-        for grade, scene, sample in zip(grades, scenes, colors, strict=True)
-    ]
+"""Two scenes, and the gap between an image of each."""
 
 
 def lights_for(edges: Sequence[Edge], weights: Matrix, is_still: Matrix) -> Matrix:
-    """(scenes, 3). Each subject is solved by itself, and a scene with no link gets no light."""
+    """(scenes, 3): what to add to each, for its subject to end in the weighted average light.
+
+    Or in that of the scenes that are still. Each subject is solved by itself.
+    """
     subjects = np.array(scenes_of(len(weights), [edge[:2] for edge in edges]))
     matrix, pulls = equations(edges, len(weights))
     lights = np.zeros((len(weights), 3))

@@ -1,7 +1,7 @@
-"""The fit stage of `harmonize`: links the images that overlap, and fits each scene by itself."""
+"""The fit stage of `harmonize`: fits each scene by itself, and then any subject across them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,38 +10,54 @@ from palette_bary.color.agreement import Agreement
 from palette_bary.errors import UsageError
 from palette_bary.files.paths import identity
 from palette_bary.fitting.fit import Fit
-from palette_bary.fitting.overlaps import neighbors
 from palette_bary.fitting.overlaps.coverage import keeping_hues
 from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, fit_of
-from palette_bary.fitting.overlaps.links import link
-from palette_bary.fitting.overlaps.neighbors import (
-    TRIES_A_VIEW,
-    TileSearch,
-    ViewPair,
-    likeliest_pairs,
-)
+from palette_bary.fitting.overlaps.links import grid_over
+from palette_bary.fitting.overlaps.neighbors import ViewPair
 from palette_bary.fitting.overlaps.scene import fit_scene, scenes_of
-from palette_bary.fitting.overlaps.second_look import link_on_a_second_look
-from palette_bary.fitting.overlaps.sliding import link_by_sliding
 from palette_bary.fitting.overlaps.spots import Spots, mean_gap, unchanged
 from palette_bary.fitting.overlaps.views import View
+from palette_bary.fitting.subject.links import SubjectLink
+from palette_bary.fitting.subject.relighting import grade_for, relit
+from palette_bary.fitting.subject.solving import lights_for
+from palette_bary.pipeline.fit.compared import Compared, Squares
+from palette_bary.pipeline.fit.linking import find_links, find_subject_links
+from palette_bary.pipeline.fit.to_reference import offer_of_subject
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.checks import require_enough
 from palette_bary.pipeline.plan.groups import Group, InputItem, images_in
 from palette_bary.pipeline.sample.palettes import Sample
+from palette_bary.pipeline.sample.patches import PatchReader
 from palette_bary.pipeline.sample.views import FOR_PHOTOS, sample_frame
 from palette_bary.pipeline.workers.pool import Workers
 from palette_bary.wording import listed
 
 NEEDS = "harmonize needs at least {} usable images"
 ALONE = "it shares nothing with the others, so it is left as it is"
-JOININGS = 3  # Rounds of looking for links between the scenes found so far.
+
+Gaps = list[tuple[float, float]]
+"""Each link's, before and after, in levels."""
 
 
 class Harmony(NamedTuple):
     fitted: dict[Group, tuple[Sample, Fit]]
     agreements: list[Agreement]
     warnings: list[str]
+    compared: Compared
+
+
+class Member(NamedTuple):
+    """A usable image, and what it gets. `grade` is its fit to its overlaps, before any limits."""
+
+    group: Group
+    view: View
+    is_reference: bool
+    grade: Grade = NO_GRADE
+    fit: Fit = Fit(notes=(ALONE,))
+
+    def applied(self, *grades: Grade) -> Grade:
+        """Roughly what its strength makes of these, one after the other."""
+        return Grade(self.group.images[0].strength * np.sum([each.amounts for each in grades], 0))
 
 
 def with_references(
@@ -60,136 +76,162 @@ def reference_view(image: InputItem, sample: Sample) -> View:
     return sample.view
 
 
-def harmonized(groups: Sequence[Group], references: Sequence[Group], workers: Workers) -> Harmony:
-    settings, detail = workers.settings, FOR_PHOTOS[workers.settings["effort"]]
-    tasks = ((image, None, detail, settings) for image in images_in(groups))
-    reading = workers.tracked("Reading", workers.map(sample_frame, tasks), len(groups))
-    samples = dict(zip(groups, reading, strict=True))
+def harmonized(
+    groups: Sequence[Group],
+    references: Sequence[Group],
+    workers: Workers,
+    reader: PatchReader | None,
+) -> Harmony:
+    settings, samples = workers.settings, usable_samples(groups, references, workers, reader)
+    members = [
+        Member(group, sample.view, group in references)
+        for group, sample in samples.items()
+        if sample.view
+    ]
+    overlaps = find_links([member.view for member in members], workers)
+    patches = {
+        number: found
+        for number, member in enumerate(members)
+        if (found := samples[member.group].patches)
+    }
+    subjects = find_subject_links(patches, list(overlaps), len(members), workers)
+    scenes = linked_groups(members, [*overlaps, *subjects])
+    require_links(scenes, references, settings)
+
+    scene_of, gaps = scenes_of(len(members), list(overlaps)), Gaps()
+    links_by_scene: dict[int, dict[ViewPair, Spots]] = defaultdict(dict)
+    for pair, spots in overlaps.items():
+        links_by_scene[scene_of[pair[0]]][pair] = spots
+    for scene_links in workers.tracked("Fitting", links_by_scene.values(), len(links_by_scene)):
+        gaps += fit_one_scene(scene_links, members, settings)
+    if subjects:
+        gaps += fit_subjects(subjects, scene_of, members, settings)
+
+    fitted = {group: (sample, Fit()) for group, sample in samples.items()}
+    fitted |= {member.group: (Sample(), member.fit) for member in members}
+    agreement = Agreement(*np.mean(gaps, 0).round(2).tolist())
+    compared = compared_in(members, overlaps, subjects) if reader and settings["preview"] else {}
+    return Harmony(fitted, [agreement], list(remarks(scenes, references)), compared)
+
+
+def usable_samples(
+    groups: Sequence[Group],
+    references: Sequence[Group],
+    workers: Workers,
+    reader: PatchReader | None,
+) -> dict[Group, Sample]:
+    """Raises UsageError unless the references have views, and at least two images do."""
+    detail = FOR_PHOTOS[workers.settings["effort"]]._replace(for_subject=bool(reader))
+    tasks = ((image, None, detail, workers.settings) for image in images_in(groups))
+    reading = workers.map(sample_frame, tasks)
+    if reader:
+        reading = reader.read(reading, workers)
+    samples = dict(zip(groups, workers.tracked("Reading", reading, len(groups)), strict=True))
     for group in references:
         reference_view(group.images[0], samples[group])
-    views = {group: sample.view for group, sample in samples.items() if sample.view}
-    problems = [f"{group.name}: {samples[group].problem}" for group in groups if group not in views]
-    require_enough(NEEDS, 2, len(views), problems)
-
-    usable, links = list(views), find_links(list(views.values()), workers)
-    scene_of = scenes_of(len(views), list(links))
-    links_by_scene: dict[int, dict[ViewPair, Spots]] = defaultdict(dict)
-    for pair, spots in links.items():
-        links_by_scene[scene_of[pair[0]]][pair] = spots
-    fitted = {group: (sample, Fit()) for group, sample in samples.items()}
-    fitted |= dict.fromkeys(usable, (Sample(), Fit(notes=(ALONE,))))
-    scenes, gaps = [], []
-    for scene_links in workers.tracked("Fitting", links_by_scene.values(), len(links_by_scene)):
-        fits, scene_gaps = fit_one_scene(scene_links, usable, views, references, settings)
-        fitted |= {group: (Sample(), fit) for group, fit in fits.items()}
-        scenes.append(list(fits))
-        gaps += scene_gaps
-    require_links(scenes, references)
-    agreement = Agreement(*np.mean(gaps, 0).round(2).tolist())
-    return Harmony(fitted, [agreement], list(remarks(scenes, references)))
+    problems = [f"{group.name}: {each.problem}" for group, each in samples.items() if not each.view]
+    require_enough(NEEDS, 2, len(groups) - len(problems), problems)
+    return samples
 
 
-def find_links(views: Sequence[View], workers: Workers) -> dict[ViewPair, Spots]:
-    """The likeliest pairs first, and then those that would join the scenes found so far."""
-    affinities = neighbors.affinities(views)
-    tried: set[ViewPair] = set()
-    links: dict[ViewPair, Spots] = {}
-
-    def try_pairs(pairs: Iterable[ViewPair]) -> None:
-        untried = [pair for pair in pairs if pair not in tried]
-        links.update(links_among(untried, link, views, workers))
-        tried.update(untried)
-
-    each_alone, settled = range(len(views)), set[int]()
-    if len(views) > neighbors.FEW_VIEWS:
-        try_pairs(likeliest_pairs(affinities, each_alone, (), neighbors.FIRST_TRIES))
-        settled = neighbors.well_linked(views, links)
-        for pair in filter(settled.issuperset, list(links)):
-            links[pair] = links[pair]._replace(weight=TRIES_A_VIEW / neighbors.FIRST_TRIES)
-    pairs = likeliest_pairs(affinities, each_alone, (), TRIES_A_VIEW)
-    try_pairs(pair for pair in pairs if not settled.issuperset(pair))
-    for _ in range(JOININGS):
-        scenes = scenes_of(len(views), list(links))
-        try_pairs(likeliest_pairs(affinities, scenes, tried, TRIES_A_VIEW))
-    # A second look gives loose links, which would disturb scenes that are sound by themselves.
-    linked = {number for pair in links for number in pair}
-    with_loners = sorted(pair for pair in tried if not linked.issuperset(pair))
-    links |= links_among(with_loners, link_on_a_second_look, views, workers)
-    return links | links_between_tiles(views, list(links), workers)
-
-
-def links_between_tiles(
-    views: Sequence[View], linked: Sequence[ViewPair], workers: Workers
-) -> dict[ViewPair, Spots]:
-    """For the views that features have left in separate scenes."""
-    search, links = TileSearch(scenes_of(len(views), linked)), dict[ViewPair, Spots]()
-    while pairs := search.next_pairs(links, scenes_of(len(views), [*linked, *links])):
-        links |= links_among(pairs, link_by_sliding, views, workers)
-    return links
-
-
-def links_among(
-    pairs: Sequence[ViewPair],
-    linker: Callable[[View, View], Spots | None],
-    views: Sequence[View],
-    workers: Workers,
-) -> dict[ViewPair, Spots]:
-    if not pairs:
-        return {}
-    results = workers.map(linker, ((views[first], views[second]) for first, second in pairs))
-    found = zip(pairs, workers.tracked("Linking", results, len(pairs)), strict=True)
-    return {pair: spots for pair, spots in found if spots}
+def linked_groups(members: Sequence[Member], pairs: Sequence[ViewPair]) -> list[list[Group]]:
+    scenes = defaultdict(list)
+    for member, scene in zip(members, scenes_of(len(members), pairs), strict=True):
+        scenes[scene].append(member.group)
+    return [scene for scene in scenes.values() if len(scene) > 1]
 
 
 def fit_one_scene(
-    links: Mapping[ViewPair, Spots],
-    groups: Sequence[Group],
-    views: Mapping[Group, View],
-    references: Sequence[Group],
-    settings: Settings,
-) -> tuple[dict[Group, Fit], list[tuple[float, float]]]:
-    """Its images' fits, and each link's mean gap before and after. Links number the `groups`."""
+    links: Mapping[ViewPair, Spots], members: list[Member], settings: Settings
+) -> Gaps:
+    """Gives the members that these links number their grades and fits."""
     places = sorted({place for pair in links for place in pair})
-    members = [groups[place] for place in places]
+    scene = [members[place] for place in places]
     numbers = {place: number for number, place in enumerate(places)}
     numbered = {
         (numbers[first], numbers[second]): spots for (first, second), spots in links.items()
     }
-    colors, weights = (
-        [views[group].colors for group in members],
-        [group.weight for group in members],
-    )
+    colors = [member.view.colors for member in scene]
+    weights = [member.group.weight for member in scene]
     if not any(weights):  # None of them votes, so they have only each other to follow.
-        weights = [1.0] * len(members)
-    is_held = [group in references for group in members]
+        weights = [1.0] * len(scene)
+    is_held = [member.is_reference for member in scene]
     if not any(is_held) and np.count_nonzero(weights) == 1:  # That one is the average.
         is_held = [bool(weight) for weight in weights]
     grades = fit_scene(numbered, colors, weights, is_held)
 
-    strengths = [group.images[0].strength for group in members]
-    applied = [Grade(grade.amounts * share) for grade, share in zip(grades, strengths, strict=True)]
     shared = {
         (first, second): unchanged(spots, grades[first], grades[second])
         for (first, second), spots in numbered.items()
     }
-    gaps = [
+    fits = [fit_of(*each, settings["max_slope"]) for each in zip(grades, colors, strict=True)]
+    fits = keeping_hues(fits, shared, grades, settings["max_slope"])
+    for place, grade, fit in zip(places, grades, fits, strict=True):
+        members[place] = members[place]._replace(grade=grade, fit=fit)
+    applied = [member.applied(grade) for member, grade in zip(scene, grades, strict=True)]
+    return [
         (mean_gap(spots, NO_GRADE, NO_GRADE), mean_gap(spots, applied[first], applied[second]))
         for (first, second), spots in shared.items()
     ]
-    fits = [fit_of(*each, settings["max_slope"]) for each in zip(grades, colors, strict=True)]
-    fits = keeping_hues(fits, shared, grades, settings["max_slope"])
-    return dict(zip(members, fits, strict=True)), gaps
 
 
-def require_links(scenes: Sequence[Sequence[Group]], references: Sequence[Group]) -> None:
+def fit_subjects(
+    links: Mapping[ViewPair, SubjectLink],
+    scene_of: Sequence[int],
+    members: list[Member],
+    settings: Settings,
+) -> Gaps:
+    """Each linked scene takes one light on top of its fits, so that its images go on agreeing."""
+    edges = [
+        (scene_of[first], scene_of[second], link.gap(members[first].grade, members[second].grade))
+        for (first, second), link in links.items()
+    ]
+    weights = np.bincount(scene_of, [member.group.weight for member in members])
+    is_still = np.bincount(scene_of, [member.is_reference for member in members]) > 0
+    lights, applied = lights_for(edges, weights, is_still), {}
+    linked = {scene for edge in edges for scene in edge[:2]}
+    for number, (member, scene) in enumerate(zip(members, scene_of, strict=True)):
+        if scene in linked:
+            fit = relit(member.fit, lights[scene], member.view.colors, settings["max_slope"])
+            members[number] = member._replace(fit=fit)
+            applied[number] = member.applied(
+                member.grade, grade_for(lights[scene], member.view.colors)
+            )
+    return [
+        (link.distance(), link.distance(applied[first], applied[second]))
+        for (first, second), link in links.items()
+    ]
+
+
+def compared_in(
+    members: Sequence[Member],
+    overlaps: Mapping[ViewPair, Spots],
+    subjects: Mapping[ViewPair, SubjectLink],
+) -> Compared:
+    squares = [list[Squares]() for _ in members]
+    for pair, spots in overlaps.items():
+        for number, places in zip(pair, spots.places, strict=True):
+            squares[number].append(Squares(places, grid_over(members[number].view)[1]))
+    for pair, link in subjects.items():
+        for number, places, radius in zip(pair, link.spots.places, link.radii, strict=True):
+            squares[number].append(Squares(places, radius))
+    return {
+        member.group.images[0].number: its for member, its in zip(members, squares, strict=True)
+    }
+
+
+def require_links(
+    scenes: Sequence[Sequence[Group]], references: Sequence[Group], settings: Settings
+) -> None:
+    offer = offer_of_subject(settings)
     if references and not any(group in references for scene in scenes for group in scene):
         raise UsageError(
             f"no image shows the same things as {listed([group.name for group in references])}; "
-            "`match` gives them its colors, and `average` their own"
+            f"{offer}`match` gives them its colors, and `average` their own"
         )
     if not scenes:
         raise UsageError(
-            "no two images show the same things; `average` gives unlike images one look"
+            f"no two images show the same things; {offer}`average` gives unlike images one look"
         )
 
 

@@ -17,24 +17,28 @@ from palette_bary.pipeline.sample.palettes import Sample
 from palette_bary.pipeline.sample.views import FOR_CLIPS, frames_of, sample_frame
 from palette_bary.pipeline.workers.pool import Workers
 
-UNLINKED = "none of its frames shows the same things as the reference; `match` needs none to"
-
 Reference = View | Survey
 """A still image, or a clip."""
 Frame = tuple[InputItem, Picture | None]
 """A clip, and its frame at some moment if it has one."""
 
 
+def offer_of_subject(settings: Settings) -> str:
+    """For a message that nothing was linked."""
+    return (
+        ""
+        if settings["subject"]
+        else "--subject finds one product, pet or person in different places; "
+    )
+
+
 def hold_frames(clip: InputItem, references: Sequence[Reference], workers: Workers) -> Holds:
-    """Raises FileError if no frame shares anything with a reference, or if one is damaged."""
+    """Raises FileError if a frame is damaged."""
     clips = [reference for reference in references if isinstance(reference, Survey)]
     with failing_alone():
         tasks = ((frames, workers.settings) for frames in moments_of(clip, clips, workers))
         linking = workers.map(links_of, link_tasks(workers.map(views_of, tasks), references))
-        holds = holds_for(workers.tracked("Linking", linking, clip.frame_count()))
-    if not holds.gaps:
-        raise FileError(UNLINKED)
-    return holds
+        return holds_for(workers.tracked("Linking", linking, clip.frame_count()))
 
 
 def moments_of(

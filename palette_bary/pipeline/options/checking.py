@@ -12,7 +12,7 @@ from palette_bary.files.paths import PathLike, user_path
 from palette_bary.pipeline.options.by_name import checked_strength, checked_weights
 from palette_bary.pipeline.options.declarations import Inputs, Option, Settings
 
-NOT_PLAIN = ("executor", "on_progress")
+NOT_PLAIN = ("executor", "on_download", "on_progress")
 BY_NAME: dict[str, Callable[[Any], Any]] = {
     "strength": checked_strength,
     "weights": checked_weights,
@@ -80,6 +80,8 @@ def check_together(settings: Settings) -> None:
         raise UsageError(
             "--paired has a palette for each image, so there is no one palette to save"
         )
+    if settings["subject_model"] and not settings["subject"]:
+        raise UsageError("--subject-model needs --subject")
     if size := settings["lut_size"]:
         if not settings["lut"]:
             raise UsageError("--lut-size needs --lut cube or --lut hald")

@@ -281,7 +281,7 @@ class SharedPaletteOptions(MatchArrayOptions, RecolorOptions, FolderOption, tota
     ]
 
 
-class HarmonizeArrayOptions(FitOptions, total=False):
+class WeightedOptions(FitOptions, total=False):
     weights: Annotated[
         Sequence[float] | ByName | None,
         Option(
@@ -293,6 +293,22 @@ class HarmonizeArrayOptions(FitOptions, total=False):
             flags="-w --weight",
         ),
     ]
+
+
+class HarmonizeArrayOptions(WeightedOptions, total=False):
+    subject: Annotated[
+        bool,
+        Option(
+            False,
+            "Look",
+            "Also link one product, pet or person across places, with a vision model.",
+        ),
+    ]
+    subject_model: Annotated[
+        PathLike | None,
+        Option(None, "Run", "A folder with that model, so that nothing is downloaded.", "DIR"),
+    ]
+    on_download: Annotated[Callable[[str], None] | None, Option(None)]
 
 
 class DeflickerArrayOptions(FitOptions, total=False):
@@ -314,7 +330,7 @@ class DeflickerArrayOptions(FitOptions, total=False):
     ]
 
 
-class AverageArrayOptions(HarmonizeArrayOptions, MatchArrayOptions, total=False):
+class AverageArrayOptions(WeightedOptions, MatchArrayOptions, total=False):
     pass
 
 
@@ -361,5 +377,5 @@ class TuneOptions(AverageOptions, MatchOptions, PageOptions, total=False):
     pass
 
 
-class Settings(TuneOptions, DeflickerOptions, total=False):
+class Settings(TuneOptions, HarmonizeOptions, DeflickerOptions, total=False):
     """Every option, checked, with the defaults filled in. This is what the stages read."""

@@ -17,7 +17,8 @@ Dependence = Literal["itself", "the set", "the sequence"]
 INCIDENTAL = {
     "device", "dry_run", "executor", "format", "jobs", "lut", "no_images", "on_progress", "output",
     "overwrite", "preview", "recursive", "save_palette", "scheduler", "skip_existing",
-    "apply_mask", "sample_mask", "videos", "weights", "port", "browser",
+    "apply_mask", "sample_mask", "videos", "weights", "port", "browser", "on_download",
+    "subject_model",
 }  # fmt: skip
 ONLY_FOR = {"quality": "image", "strip_metadata": "image", "lut_size": "LUT"}
 # What a log means by leaving an option out. Released logs fix this, whatever the defaults become.

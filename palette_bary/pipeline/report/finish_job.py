@@ -62,7 +62,9 @@ def preview_of(plan: Plan, totals: RunTotals) -> Pixels | None:
     outcomes = [outcome for _, outcome in sorted(totals.outcomes.items())]
     if not (rows := [outcome.row for outcome in outcomes if outcome.row]):
         return None
-    sheet = preview.sheet(rows, totals.palette.colors if totals.palette else None, len(plan.images))
+    compared = [totals.compared.get(outcome.number) for outcome in outcomes if outcome.row]
+    shared = totals.palette.colors if totals.palette else None
+    sheet = preview.sheet(rows, shared, len(plan.images), compared)
     if len(means := totals.timeline) < 2:
         return np.asarray(sheet)
     from palette_bary.pipeline.report.timeline import timeline  # Pillow's fonts are slow to load.

@@ -9,10 +9,12 @@ from PIL import Image
 
 from palette_bary.color.arrays import Colors, from_unit
 from palette_bary.color.palette import swatches
+from palette_bary.pipeline.fit.compared import Squares
 from palette_bary.pipeline.render.thumbnails import HEIGHT, PHOTO, Row
 
 SWATCH, GAP, LABEL, CLOUD = 22, 16, 28, 250  # In pixels.
 GROUND, PANEL, EDGE, INK, FAINT = "#1b1b1d", "#353538", "#66666b", "#f0f0f0", "#a8a8ad"
+FADED = 56  # Of 255: how much shows of what was not compared.
 # Across and up the page: gray runs upward, and the view is turned to show warm against cool.
 VIEW = np.array([[0.76, -0.14, -0.62], [0.40, 0.78, 0.38]], np.float32)
 
@@ -51,13 +53,34 @@ def photo(image: Image.Image, colors: Colors | None) -> Image.Image:
     return panel
 
 
-def sheet(rows: Sequence[Row], shared: Colors | None, total: int) -> Image.Image:
+def marked(image: Image.Image, compared: Sequence[Squares] | None) -> Image.Image:
+    """Faded, but for the parts that were compared. Blank if those aren't known."""
+    shown = np.full(image.size[::-1], 0 if compared is None else FADED, np.uint8)
+    pixels_a_place, middle = np.hypot(*image.size) / 2, np.divide(image.size, 2)
+    for places, radius in compared or ():
+        boxes = np.stack([places - radius, places + radius], 1) * pixels_a_place + middle
+        for (left, top), (right, bottom) in np.rint(boxes).clip(0).astype(int):
+            shown[top:bottom, left:right] = 255
+    return Image.composite(image, Image.new(image.mode, image.size, PANEL), Image.fromarray(shown))
+
+
+def sheet(
+    rows: Sequence[Row],
+    shared: Colors | None,
+    total: int,
+    compared: Sequence[Sequence[Squares] | None] = (),
+) -> Image.Image:
     from PIL import ImageDraw, ImageFont
 
     nothing = np.empty((0, 3), np.float32)
     columns = {"Before": [photo(row.before, row.old) for row in rows]}
     if rows[0].after:
         columns["After"] = [photo(row.after or row.before, row.new) for row in rows]
+    if any(squares is not None for squares in compared):
+        columns["Compared"] = [
+            photo(marked(row.before, squares), None)
+            for row, squares in zip(rows, compared, strict=True)
+        ]
     columns["Colors before"] = [cloud(nothing if row.old is None else row.old) for row in rows]
     if rows[0].after:
         columns["Colors after"] = [cloud(nothing if row.new is None else row.new) for row in rows]

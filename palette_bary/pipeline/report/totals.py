@@ -7,6 +7,7 @@ from palette_bary.color.agreement import Agreement, Measure
 from palette_bary.color.arrays import Colors
 from palette_bary.color.palette import Palette
 from palette_bary.fitting.devices import Device
+from palette_bary.pipeline.fit.compared import Compared
 from palette_bary.pipeline.render.outcome import Outcome
 
 
@@ -32,6 +33,7 @@ class RunTotals:
         outcomes: By image number.
         agreements: One for each part.
         timeline: For the first sequence, each frame's mean color before and after, by number.
+        compared: What the preview is to mark.
     """
 
     device: Device | None = None
@@ -40,6 +42,7 @@ class RunTotals:
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     agreements: list[Agreement] = field(default_factory=list)
     timeline: dict[int, Colors] = field(default_factory=dict)
+    compared: Compared = field(default_factory=dict)
 
     def add(self, outcomes: Iterable[Outcome], meter: AgreementMeter | None = None) -> None:
         """The meter may have measured other outcomes already, such as a clip's frames."""

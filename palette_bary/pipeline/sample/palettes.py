@@ -19,6 +19,8 @@ from palette_bary.pipeline.workers.mapping import Mapper
 
 if TYPE_CHECKING:
     from palette_bary.fitting.overlaps.views import View
+    from palette_bary.fitting.subject.glimpses import Glimpse
+    from palette_bary.fitting.subject.patches import Patches
 
 KEPT_BYTES = 450 << 20  # Of decoded images, to save decoding them again.
 IMAGES_A_TASK, FEWEST_TASKS = 16, 32
@@ -35,6 +37,7 @@ class Sample:
         space: The color space of its first image.
         picture: A lone image as decoded, if that was worth keeping.
         view: For the jobs that compare the things that images show.
+        glimpse, patches: For finding its subject: what the model is to see, and then what it saw.
     """
 
     palette: Palette | None = None
@@ -43,6 +46,8 @@ class Sample:
     space: ColorSpace = SRGB
     picture: Picture | None = None
     view: "View | None" = None
+    glimpse: "Glimpse | None" = None
+    patches: "Patches | None" = None
 
     @property
     def problem(self) -> str | None:

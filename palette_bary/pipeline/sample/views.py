@@ -10,7 +10,8 @@ from palette_bary.color.look import free_share
 from palette_bary.errors import FileError, failing_alone
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.weighting import WeightedPicture
-from palette_bary.fitting.overlaps.views import Detail, View, reduced, view_of
+from palette_bary.fitting.overlaps.views import Detail, reduced, view_of
+from palette_bary.fitting.subject.glimpses import glimpse_of
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.groups import InputItem
 from palette_bary.pipeline.sample import pixels
@@ -60,15 +61,15 @@ def sample_frame(
             reading = pixels.read_colors(weighted, FEW_COLORS, settings)
             sample = sample_from(reading if with_palette else reading._replace(share=None))
             if detail and not sample.blankness:
-                view = view_in(weighted, detail, settings)
-                blankness = None if view else "too few of its pixels count"
-                sample = replace(sample, view=view, blankness=blankness)
+                sample = with_view(sample, weighted, detail, settings)
     except FileError as error:
         return Sample(failures={image.number: str(error)})
     return replace(sample, picture=frame) if with_palette else sample
 
 
-def view_in(weighted: WeightedPicture, detail: Detail, settings: Settings) -> View | None:
+def with_view(
+    sample: Sample, weighted: WeightedPicture, detail: Detail, settings: Settings
+) -> Sample:
     picture, frame = weighted.picture, weighted.picture.frames[0]
     small = picture.upright(reduced(frame, detail.largest_side))
     colors = np.ascontiguousarray(pixels.working_colors(weighted, small))
@@ -78,4 +79,7 @@ def view_in(weighted: WeightedPicture, detail: Detail, settings: Settings) -> Vi
         # A reduced pixel that is partly hidden has some of the hidden color in it.
         shown_share = reduced(shows * np.uint8(255), detail.largest_side)[..., 0]
         counts &= picture.upright(shown_share) == 255
-    return view_of(colors, counts, detail) if counts.any() else None
+    if not counts.any():
+        return replace(sample, blankness="too few of its pixels count")
+    glimpse = glimpse_of(colors, counts) if detail.for_subject else None
+    return replace(sample, view=view_of(colors, counts, detail), glimpse=glimpse)

@@ -2,6 +2,7 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
+from palette_bary.fitting.subject.to_reference import subject_hold
 
 from examples.make_inputs import catalog, photo
 from palette_bary.color.lab import to_lab
@@ -10,7 +11,6 @@ from palette_bary.fitting.subject.light import likeliest_light
 from palette_bary.fitting.subject.links import subject_link
 from palette_bary.fitting.subject.people import faces_in
 from palette_bary.fitting.subject.solving import subject_grades
-from palette_bary.fitting.subject.to_reference import subject_hold
 from tests.fitting.subject.helpers import COOL, WARM, cup_in, lit, needs_model, patches, patches_in
 
 pytestmark = needs_model
