@@ -25,4 +25,7 @@ def main() -> None:
     try:
         app(windows_expand_args=False)
     finally:
-        gc.freeze()  # Otherwise the exit scans all that was loaded.
+        # Otherwise the exit scans all that was loaded. But triton, which transformers may load,
+        # would print a report of the objects that are left.
+        if "triton" not in sys.modules:
+            gc.freeze()

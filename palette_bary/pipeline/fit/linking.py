@@ -17,6 +17,7 @@ from palette_bary.fitting.overlaps.sliding import link_by_sliding
 from palette_bary.fitting.overlaps.spots import Spots
 from palette_bary.fitting.overlaps.views import View
 from palette_bary.fitting.subject.links import SubjectLink, subject_link
+from palette_bary.fitting.subject.loose_overlaps import is_loose
 from palette_bary.fitting.subject.neighbors import subject_affinities
 from palette_bary.fitting.subject.patches import Patches
 from palette_bary.pipeline.workers.pool import Workers
@@ -65,6 +66,25 @@ def links_between_tiles(
     while pairs := search.next_pairs(links, scenes_of(len(views), [*linked, *links])):
         links |= links_among(pairs, link_by_sliding, views, workers)
     return links
+
+
+def with_subject_links(
+    overlaps: Mapping[ViewPair, Spots],
+    views: Sequence[View],
+    images: Mapping[int, Patches],
+    workers: Workers,
+) -> tuple[dict[ViewPair, Spots], dict[ViewPair, SubjectLink]]:
+    """The overlaps, less the loose ones whose work the subject's links do, and those links."""
+    firm = [pair for pair, spots in overlaps.items() if not is_loose(spots, *(views[n] for n in pair))]
+    subjects = find_subject_links(images, firm, len(views), workers)
+    apart, joined = scenes_of(len(views), firm), scenes_of(len(views), [*firm, *subjects])
+    kept = {
+        (first, second): spots
+        for (first, second), spots in overlaps.items()
+        if apart[first] == apart[second] or joined[first] != joined[second]
+    }
+    scenes = scenes_of(len(views), list(kept))
+    return kept, {pair: link for pair, link in subjects.items() if scenes[pair[0]] != scenes[pair[1]]}
 
 
 def find_subject_links(

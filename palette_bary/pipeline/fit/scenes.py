@@ -21,7 +21,7 @@ from palette_bary.fitting.subject.links import SubjectLink
 from palette_bary.fitting.subject.relighting import grade_for, relit
 from palette_bary.fitting.subject.solving import lights_for
 from palette_bary.pipeline.fit.compared import Compared, Squares
-from palette_bary.pipeline.fit.linking import find_links, find_subject_links
+from palette_bary.pipeline.fit.linking import find_links, with_subject_links
 from palette_bary.pipeline.fit.to_reference import offer_of_subject
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.checks import require_enough
@@ -88,13 +88,15 @@ def harmonized(
         for group, sample in samples.items()
         if sample.view
     ]
-    overlaps = find_links([member.view for member in members], workers)
+    views = [member.view for member in members]
+    overlaps, subjects = find_links(views, workers), dict[ViewPair, SubjectLink]()
     patches = {
         number: found
         for number, member in enumerate(members)
         if (found := samples[member.group].patches)
     }
-    subjects = find_subject_links(patches, list(overlaps), len(members), workers)
+    if patches:
+        overlaps, subjects = with_subject_links(overlaps, views, patches, workers)
     scenes = linked_groups(members, [*overlaps, *subjects])
     require_links(scenes, references, settings)
 
