@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image
 from scipy import ndimage
@@ -127,6 +128,31 @@ def catalog() -> Iterator[Input]:
         yield Input(f"catalog/{name}.jpg", in_light(truth, gains), truth)
 
 
+def cup_in(place: str, turn: float = 0, zoom: float = 1, middle=(240, 200)):
+    """The cup and saucer, cut out and set down in another photo, and where they are."""
+    cup = photo("coffee", width=600)
+    outline = cv2.ellipse(np.zeros(cup.shape[:2], "f4"), (278, 225), (200, 165), 0, 0, 360, 1, -1)
+    cv2.circle(outline, (290, 115), 100, 1, -1)
+    motion = cv2.getRotationMatrix2D((280, 205), turn, 0.65 * zoom)
+    motion[:, 2] += np.subtract(middle, (280, 205))
+    cover = cv2.warpAffine(outline, motion, (480, 400))[..., None]
+    ground = cv2.resize(photo(place), (480, 400), interpolation=cv2.INTER_AREA)
+    picture = ground + cover * (cv2.warpAffine(cup, motion, (480, 400)) - ground)
+    return 0.8 * picture, cover[..., 0] > 0.5
+
+
+def places() -> Iterator[Input]:
+    """One cup in three places, and a photo without it."""
+    shots = {
+        "autumn": (cup_in("autumn")[0], BULB),
+        "peaks": (cup_in("peaks", -10, 1.1)[0][:, ::-1], SHADE),
+        "stream": (cup_in("stream", 12, 0.85, (300, 220))[0], (0.96, 1.0, 1.1)),
+    }
+    for name, (truth, gains) in shots.items():
+        yield Input(f"places/{name}.jpg", in_light(truth, gains), truth)
+    yield Input("places/cat.jpg", photo("chelsea", (45, 0, 405, 300), 480))
+
+
 def first_camera(pixels: np.ndarray) -> np.ndarray:
     return in_light(pixels**1.1, (1.15, 1.0, 0.8))
 
@@ -240,7 +266,7 @@ def card() -> Iterator[Input]:
 
 
 def inputs() -> Iterator[Input]:
-    for make in (shoot, feed, film, catalog, cameras, time_lapse, panorama):
+    for make in (shoot, feed, film, catalog, places, cameras, time_lapse, panorama):
         yield from make()
     for make in (tiles, slides, two_days, copies, edit, card):
         yield from make()

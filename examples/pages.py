@@ -5,14 +5,17 @@ Each is in a `console` block: a line that starts with `$ palette-bary`, then wha
 
 import re
 import shlex
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from typer.testing import CliRunner
 
 from palette_bary.cli.commands import app
+from palette_bary.fitting.subject.model_files import cached_folder
 
 ROOT = Path(__file__).parent.parent
+HAS_MODEL = bool(find_spec("transformers") and cached_folder())  # That of --subject.
 README = ROOT / "README.md"
 GUIDES = sorted((ROOT / "docs/guides").glob("*.md"))
 BLOCK = re.compile(r"^```console\n\$ (?P<command>.*)\n(?P<output>(?s:.*?))```$", re.MULTILINE)

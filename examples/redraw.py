@@ -17,6 +17,7 @@ from PIL import Image, ImageDraw, ImageFont
 from benchmarks.browser import chromium, serving, wait_for
 from examples import make_inputs
 from examples.pages import GUIDES, README, ROOT, refresh
+from palette_bary.fitting.subject.model_files import model_folder
 
 WIDTH, GAP, LABEL = 1200, 8, 34
 GROUND, INK = "#1c1c1c", "#f0f0f0"  # Neutral, so as not to bias the eye.
@@ -86,6 +87,7 @@ PICTURES: dict[str, Callable[[], Rows]] = {
         [("The still", files("still.jpg")), ("After", files("graded/*"))],
     ],
     "products": lambda: stacked(files("catalog/*"), files("shop/*")),
+    "one-subject": lambda: stacked(files("places/*"), files("listing/*")),
     "two-cameras": lambda: [
         [(f"Camera {name.upper()}, {label}", files(f"{folder}camera-{name}/*")) for name in "ab"]
         for label, folder in (("before", ""), ("after", "matched/"))
@@ -131,6 +133,7 @@ def draw_row(panels: Sequence[Panel]) -> Image.Image:
 def main() -> None:
     if not make_inputs.HAS_VIDEO:
         sys.exit('The clips need the extra [video]: sh scripts/setup "[video]"')
+    model_folder()  # Now, so that no guide's output announces its download.
     inputs = list(make_inputs.inputs())
     # The guides share a folder, as they do for a reader. The README repeats a guide's command.
     for pages in ([README], GUIDES):

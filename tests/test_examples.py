@@ -11,6 +11,7 @@ import pytest
 from examples import make_inputs
 from examples.pages import GUIDES, README, examples_in, run
 from examples.redraw import PICTURES, frames_of
+from tests.fitting.subject.helpers import needs_model
 from tests.helpers import ROOT, cli, load, rms
 
 FIGURE, SWATCH = re.compile(r"\b\d+\.\d\b"), re.compile(r"#([0-9a-f]{6})")
@@ -131,6 +132,13 @@ def products(truths):
 
 
 @check
+def one_subject(truths):
+    before, after = errors(truths, "places/", "listing/")
+    assert after.mean() < 0.4 * before.mean()
+    assert np.array_equal(pixels("listing/cat.jpg"), pixels("places/cat.jpg"))
+
+
+@check
 def two_cameras(truths):
     assert_restored(truths, "camera-", "matched/camera-", within=8)
 
@@ -204,7 +212,9 @@ def parts_of_guides():
     no_video = pytest.mark.skipif(not make_inputs.HAS_VIDEO, reason="needs the extra [video]")
     for page in GUIDES:
         examples = examples_in(page)
-        yield pytest.param(page.stem, [e for e in examples if not e.needs_video], id=page.stem)
+        on_stills = [example for example in examples if not example.needs_video]
+        marks = [needs_model for example in examples if "--subject" in example.command]
+        yield pytest.param(page.stem, on_stills, id=page.stem, marks=marks)
         if on_clips := [example for example in examples if example.needs_video]:
             name = f"{page.stem}-clips"
             yield pytest.param(name, on_clips, id=name, marks=no_video)

@@ -75,7 +75,9 @@ def with_subject_links(
     workers: Workers,
 ) -> tuple[dict[ViewPair, Spots], dict[ViewPair, SubjectLink]]:
     """The overlaps, less the loose ones whose work the subject's links do, and those links."""
-    firm = [pair for pair, spots in overlaps.items() if not is_loose(spots, *(views[n] for n in pair))]
+    firm = [
+        pair for pair, spots in overlaps.items() if not is_loose(spots, *(views[n] for n in pair))
+    ]
     subjects = find_subject_links(images, firm, len(views), workers)
     apart, joined = scenes_of(len(views), firm), scenes_of(len(views), [*firm, *subjects])
     kept = {
@@ -84,7 +86,9 @@ def with_subject_links(
         if apart[first] == apart[second] or joined[first] != joined[second]
     }
     scenes = scenes_of(len(views), list(kept))
-    return kept, {pair: link for pair, link in subjects.items() if scenes[pair[0]] != scenes[pair[1]]}
+    return kept, {
+        pair: link for pair, link in subjects.items() if scenes[pair[0]] != scenes[pair[1]]
+    }
 
 
 def find_subject_links(

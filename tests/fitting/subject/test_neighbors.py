@@ -10,7 +10,7 @@ from palette_bary.fitting.subject.neighbors import subject_affinities
 def bursts(count, size):
     rng = np.random.default_rng(0)
     gists = rng.normal(size=(count, 64)).repeat(size, 0) + rng.normal(0, 0.1, (count * size, 64))
-    return [SimpleNamespace(gist=gist) for gist in unit(gists)]
+    return {number: SimpleNamespace(gist=gist) for number, gist in enumerate(unit(gists))}
 
 
 def test_a_small_set_has_every_pair():
