@@ -7,7 +7,7 @@ from PIL import Image
 from scipy.ndimage import zoom
 
 from palette_bary import UsageError, harmonize, harmonize_arrays
-from palette_bary.pipeline.fit import scenes
+from palette_bary.pipeline.fit import linking
 from tests.fitting.overlaps.helpers import cells
 from tests.helpers import cli, load, photo, rms, save, save_all, to_bytes
 
@@ -132,11 +132,11 @@ def test_unrelated_photos_are_not_linked_even_by_a_logo():
 def test_a_long_shuffled_chain_neither_drifts_nor_tries_every_pair(monkeypatch):
     names = ("astronaut", "coffee", "immunohistochemistry", "chelsea")
     strip = 0.1 + 0.7 * np.hstack([photo(name, 1)[100:260] for name in names]) / 255
-    rng, link, tried = np.random.default_rng(0), scenes.link, []
+    rng, link, tried = np.random.default_rng(0), linking.link, []
     truths = [strip[:, 48 * step : 48 * step + 200] for step in rng.permutation(40)]
     gains = rng.normal(0, 0.06, (40, 3))
     gains += 1 - gains.mean(0)
-    monkeypatch.setattr(scenes, "link", lambda *pair: tried.append(pair) or link(*pair))
+    monkeypatch.setattr(linking, "link", lambda *pair: tried.append(pair) or link(*pair))
     before = [to_bytes(own * gain) for own, gain in zip(truths, gains, strict=True)]
     results = harmonize_arrays(before)
     assert np.mean([*map(rms, results, 255 * np.array(truths))]) < 2.5 and len(tried) < 40 * 39 / 4
@@ -185,8 +185,8 @@ def test_tiles_with_few_features_and_a_narrow_overlap():
 
 
 def test_frames_from_a_tripod_need_few_links(monkeypatch):
-    scene, link, tried = 0.08 + 0.72 * photo("astronaut", 2) / 255, scenes.link, []
-    monkeypatch.setattr(scenes, "link", lambda *pair: tried.append(pair) or link(*pair))
+    scene, link, tried = 0.08 + 0.72 * photo("astronaut", 2) / 255, linking.link, []
+    monkeypatch.setattr(linking, "link", lambda *pair: tried.append(pair) or link(*pair))
     gains = np.random.default_rng(0).normal(0, 0.06, (16, 3))
     results = harmonize_arrays([to_bytes(scene * (1 + gain)) for gain in gains - gains.mean(0)])
     assert max(rms(result, 255 * scene) for result in results) < 1.5

@@ -10,7 +10,9 @@ from palette_bary.color.arrays import Colors
 from palette_bary.fitting.overlaps.views import Places
 from palette_bary.fitting.subject.model import PATCH_SIDE
 
-PATCH_COUNT = 576  # About so many an image, whatever its shape. The model's time grows with it.
+# About so many an image at each effort, whatever its shape. The model's time grows with them, and
+# so does the number of views in which a small subject is found.
+PATCH_COUNTS = {"fast": 256, "normal": 400, "best": 576}
 
 
 class Glimpse(NamedTuple):
@@ -27,13 +29,13 @@ class Glimpse(NamedTuple):
     cell_size: Places
 
 
-def glimpse_of(colors: Colors, counts: NDArray[np.bool_]) -> Glimpse | None:
+def glimpse_of(colors: Colors, counts: NDArray[np.bool_], patch_count: int) -> Glimpse | None:
     """From an upright image with white at 1, and which of its pixels count. None if too few do."""
     left, top, width, height = cv2.boundingRect(counts.astype(np.uint8))
     if min(width, height) < PATCH_SIDE:
         return None
-    rows = int(np.clip(round((PATCH_COUNT * height / width) ** 0.5), 1, PATCH_COUNT))
-    columns = round(PATCH_COUNT / rows)
+    rows = int(np.clip(round((patch_count * height / width) ** 0.5), 1, patch_count))
+    columns = round(patch_count / rows)
     box, size = (
         np.s_[top : top + height, left : left + width],
         (columns * PATCH_SIDE, rows * PATCH_SIDE),

@@ -1,5 +1,6 @@
 """DINOv2, a vision model whose features say what each small square of a picture shows."""
 
+from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,7 +42,7 @@ class Model:
     def __init__(self, network: Any, device: str) -> None:
         from skimage.data import astronaut
 
-        self.network, self.device = network.eval().to(device), device
+        self.network, self.device = network, device
         head = self.features(to_unit(astronaut()[HEAD]).mean(2))
         self.face = unit(head.patches[FACE_PATCHES].mean((0, 1)))
 
@@ -65,7 +66,13 @@ class Model:
 
 @cache
 def load_model(folder: Path, device: str) -> Model:
-    """Once for each process. Raises UsageError if the folder holds something else."""
+    """Raises UsageError if the folder holds something else."""
+    network = network_in(folder)
+    return Model(network if device == "cpu" else deepcopy(network).to(device), device)
+
+
+@cache
+def network_in(folder: Path) -> Any:
     import torch
 
     with quiet_transformers():
@@ -86,4 +93,4 @@ def load_model(folder: Path, device: str) -> Model:
     sizes = network.config.patch_size, network.config.hidden_size
     if loading["missing_keys"] or sizes != (PATCH_SIDE, FEATURE_LENGTH):
         raise UsageError(wrong)
-    return Model(network, device)
+    return network.eval()

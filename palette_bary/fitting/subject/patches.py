@@ -20,7 +20,7 @@ NEUTRAL_SAMPLE = 4096  # Pixels, among which the image's gray is looked for.
 
 @dataclass(frozen=True, eq=False)
 class Patches:
-    """One image's patches that count. It takes about 250 kB.
+    """One image's patches that count. It takes about 0.4 kB for each.
 
     Attributes:
         gist: The feature of the whole image.

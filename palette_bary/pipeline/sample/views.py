@@ -11,7 +11,7 @@ from palette_bary.errors import FileError, failing_alone
 from palette_bary.files.images.picture import Picture
 from palette_bary.files.images.weighting import WeightedPicture
 from palette_bary.fitting.overlaps.views import Detail, reduced, view_of
-from palette_bary.fitting.subject.glimpses import glimpse_of
+from palette_bary.fitting.subject.glimpses import PATCH_COUNTS, glimpse_of
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.groups import InputItem
 from palette_bary.pipeline.sample import pixels
@@ -81,5 +81,6 @@ def with_view(
         counts &= picture.upright(shown_share) == 255
     if not counts.any():
         return replace(sample, blankness="too few of its pixels count")
-    glimpse = glimpse_of(colors, counts) if detail.for_subject else None
+    patch_count = PATCH_COUNTS[settings["effort"]]
+    glimpse = glimpse_of(colors, counts, patch_count) if detail.for_subject else None
     return replace(sample, view=view_of(colors, counts, detail), glimpse=glimpse)

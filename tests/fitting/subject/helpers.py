@@ -6,7 +6,7 @@ import pytest
 from examples.make_inputs import photo
 from examples.pages import HAS_MODEL
 from palette_bary.fitting.overlaps.spots import Spots
-from palette_bary.fitting.subject.glimpses import glimpse_of
+from palette_bary.fitting.subject.glimpses import PATCH_COUNTS, glimpse_of
 from palette_bary.fitting.subject.light import noise_in
 from palette_bary.fitting.subject.links import SubjectLink
 from palette_bary.fitting.subject.model import load_model
@@ -39,7 +39,7 @@ def link_of(first, second, is_skin=False):
 
 def patches(colors, counts=None):
     counts = np.ones(colors.shape[:2], bool) if counts is None else counts
-    glimpse = glimpse_of(colors, counts)
+    glimpse = glimpse_of(colors, counts, PATCH_COUNTS["normal"])
     return glimpse and patches_of(glimpse, load_model(model_folder(), "cpu"))
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from palette_bary.errors import UsageError
 from palette_bary.fitting.subject import model_files
-from palette_bary.fitting.subject.model import load_model
+from palette_bary.fitting.subject.model import load_model, network_in
 from palette_bary.fitting.subject.model_files import FILE_SIZES, model_folder
 from tests.fitting.subject.helpers import needs_model
 
@@ -59,6 +59,7 @@ def test_once_cached_it_loads_once_in_silence_and_with_no_network(monkeypatch, c
     folder, attempts = model_folder(), []
     monkeypatch.setattr(socket.socket, "connect", lambda *place: attempts.append(place))
     load_model.cache_clear()
+    network_in.cache_clear()
     assert load_model(model_folder(on_download=attempts.append), "cpu") is load_model(folder, "cpu")
     assert not attempts
     assert capfd.readouterr() == ("", "")
