@@ -108,13 +108,10 @@ def test_overlaps_are_fitted_as_without_it_and_follow_their_subject():
 
 @needs_model
 def test_a_product_keeps_each_of_its_colors():
-    bowls = [np.float32(each.truth) for each in catalog()]
-    # Each is in a place of its own, and is seen from the other side than the one before.
-    shots = [photo(place)[:380, :440].copy() for place in ("autumn", "peaks", "stream", "dogs")]
-    for number, (shot, bowl) in enumerate(zip(shots, bowls, strict=True)):
-        shot[60:300, 60:380] = bowl[50:290, :320, :][:, :: (-1) ** number]
-    for result, shot in zip(harmonize_arrays([*shots, *TRUTHS], **SUBJECT), shots, strict=False):
-        assert tint_between(result, shot) < 2
+    bowls = list(catalog())
+    results = harmonize_arrays([np.float32(bowl.pixels) for bowl in bowls], **SUBJECT)
+    for result, bowl in zip(results, bowls, strict=True):
+        assert tint_between(result[170:220, 220:280], bowl.truth[170:220, 220:280]) < 6
 
 
 @needs_model

@@ -12,7 +12,7 @@ from palette_bary.fitting.subject.model import PATCH_SIDE
 
 # About so many an image at each effort, whatever its shape. The model's time grows with them, and
 # so does the number of views in which a small subject is found.
-PATCH_COUNTS = {"fast": 256, "normal": 400, "best": 576}
+PATCH_COUNTS = {"fast": 256, "normal": 576, "best": 576}
 
 
 class Glimpse(NamedTuple):

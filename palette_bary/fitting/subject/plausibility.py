@@ -1,6 +1,7 @@
 """Whether a change of light explains two views of a subject, or the thing has another color."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from palette_bary.color.arrays import Colors, highest_channel
 from palette_bary.fitting.overlaps.grades import Matrix
@@ -31,12 +32,19 @@ def is_one_light(colors: Colors, asked: LightGap, allowed: LightGap) -> bool:
 
     Some light turns any one color into a nearby one, so it is the second that must explain them.
     """
-    is_possible = (np.abs(np.linalg.solve(AXES, likeliest_light(asked))) < LARGEST_GAP).all()
-    clear = colors[:, highest_channel(colors).min(0) > TOO_DARK]
-    if not is_possible or not clear.size:
+    clear = colors[:, is_clear(colors)]
+    if not is_possible(likeliest_light(asked)) or not clear.size:
         return False
     met = halfway(clear, likeliest_light(allowed))
-    return clashing_share(met) <= MOST_CLASHING and parts_agree(clear)
+    return bool(clashes(met).mean() <= MOST_CLASHING) and parts_agree(clear)
+
+
+def is_possible(light: Matrix) -> bool:
+    return bool((np.abs(np.linalg.solve(AXES, light)) < LARGEST_GAP).all())
+
+
+def is_clear(colors: Colors) -> NDArray[np.bool_]:
+    return highest_channel(colors).min(0) > TOO_DARK
 
 
 def halfway(colors: Colors, light: Matrix) -> Colors:
@@ -44,12 +52,11 @@ def halfway(colors: Colors, light: Matrix) -> Colors:
     return colors * np.exp([light / 2, -light / 2])[:, None]
 
 
-def clashing_share(colors: Colors) -> float:
+def clashes(colors: Colors) -> NDArray[np.bool_]:
     duller, stronger = np.sort(saturation_of(colors), 0)
     first_hues, second_hues = colors @ HUE_CIRCLE
     turns = np.abs(np.angle(first_hues * second_hues.conj()))
-    clashes = ((duller > HAS_HUE) & (turns > OTHER_HUE)) | ((duller < GRAY) & (stronger > VIVID))
-    return float(clashes.mean())
+    return ((duller > HAS_HUE) & (turns > OTHER_HUE)) | ((duller < GRAY) & (stronger > VIVID))
 
 
 def parts_agree(colors: Colors) -> bool:
@@ -63,4 +70,4 @@ def parts_agree(colors: Colors) -> bool:
     pale_gap = np.median(gaps[is_pale], 0)
     difference = pale_gap - np.median(gaps[is_vivid], 0)
     is_near = max(abs(difference.mean()), np.ptp(difference)) < OTHER_DYE
-    return bool(is_near) and clashing_share(halfway(colors, pale_gap)) <= MOST_CLASHING
+    return bool(is_near and clashes(halfway(colors, pale_gap)).mean() <= MOST_CLASHING)

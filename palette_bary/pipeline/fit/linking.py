@@ -17,7 +17,7 @@ from palette_bary.fitting.overlaps.sliding import link_by_sliding
 from palette_bary.fitting.overlaps.spots import Spots
 from palette_bary.fitting.overlaps.views import View
 from palette_bary.fitting.subject.links import SubjectLink, subject_link
-from palette_bary.fitting.subject.loose_overlaps import is_loose
+from palette_bary.fitting.subject.overlaps import in_one_dye, is_loose
 from palette_bary.fitting.subject.neighbors import subject_affinities
 from palette_bary.fitting.subject.patches import Patches
 from palette_bary.pipeline.workers.pool import Workers
@@ -74,7 +74,8 @@ def with_subject_links(
     images: Mapping[int, Patches],
     workers: Workers,
 ) -> tuple[dict[ViewPair, Spots], dict[ViewPair, SubjectLink]]:
-    """The overlaps, less the loose ones whose work the subject's links do, and those links."""
+    """The overlaps that hold, and the subjects' links. A loose overlap gives way to those."""
+    overlaps = {pair: rest for pair, spots in overlaps.items() if (rest := in_one_dye(spots))}
     firm = [
         pair for pair, spots in overlaps.items() if not is_loose(spots, *(views[n] for n in pair))
     ]

@@ -14,7 +14,7 @@ IMAGE = photo("astronaut", 2)
 def test_features_that_repeat_are_matched_where_a_few_others_say(monkeypatch):
     first, second = view(IMAGE[:220, :220]), view(IMAGE[20:240, 30:250], 0.8)
     # All but a few get a twin somewhere else, as a facade's windows have.
-    rng, twins = np.random.default_rng(0), slice(12, None)
+    rng, twins = np.random.default_rng(0), slice(20, None)
     second = replace(
         second,
         places=np.vstack([second.places, rng.permutation(second.places[twins])]),
