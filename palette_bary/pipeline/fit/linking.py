@@ -17,8 +17,8 @@ from palette_bary.fitting.overlaps.sliding import link_by_sliding
 from palette_bary.fitting.overlaps.spots import Spots
 from palette_bary.fitting.overlaps.views import View
 from palette_bary.fitting.subject.links import SubjectLink, subject_link
-from palette_bary.fitting.subject.overlaps import in_one_dye, is_loose
 from palette_bary.fitting.subject.neighbors import subject_affinities
+from palette_bary.fitting.subject.overlaps import in_one_dye, is_loose
 from palette_bary.fitting.subject.patches import Patches
 from palette_bary.pipeline.workers.pool import Workers
 

@@ -39,7 +39,7 @@ def link_of(first, second, is_skin=False):
 
 def patches(colors, counts=None):
     counts = np.ones(colors.shape[:2], bool) if counts is None else counts
-    glimpse = glimpse_of(colors, counts, PATCH_COUNTS["normal"])
+    glimpse = glimpse_of(colors, counts, PATCH_COUNTS["fast"])
     return glimpse and patches_of(glimpse, load_model(model_folder(), "cpu"))
 
 
