@@ -50,7 +50,9 @@ def find_links(views: Sequence[View], workers: Workers) -> dict[ViewPair, Spots]
     try_pairs(pair for pair in pairs if not settled.issuperset(pair))
     for _ in range(JOININGS):
         scenes = scenes_of(len(views), list(links))
-        try_pairs(likeliest_pairs(affinities, scenes, tried, TRIES_A_VIEW))
+        # A subject's photos are mostly scenes of their own, and a full search would be in vain.
+        most = len(views) // len(set(scenes)) if workers.settings["subject"] else TRIES_A_VIEW
+        try_pairs(likeliest_pairs(affinities, scenes, tried, min(most, TRIES_A_VIEW)))
     # A second look gives loose links, which would disturb scenes that are sound by themselves.
     linked = {number for pair in links for number in pair}
     with_loners = sorted(pair for pair in tried if not linked.issuperset(pair))
