@@ -7,9 +7,18 @@ from palette_bary.fitting.overlaps.links import FEWEST_SPOTS, PLAIN, area_of
 from palette_bary.fitting.overlaps.spots import Spots, grade_onto
 from palette_bary.fitting.overlaps.views import View
 from palette_bary.fitting.subject.light import light_gap, noise_in
-from palette_bary.fitting.subject.plausibility import clashes, halfway, is_clear, is_possible
+from palette_bary.fitting.subject.logs import tints_of
+from palette_bary.fitting.subject.plausibility import (
+    MOST_CLASHING,
+    clashes,
+    halfway,
+    is_clear,
+    is_possible,
+)
 
-REPAINTED = 0.1  # From this share of clashing spots on, they are a thing in another color.
+# A thing has another color if this share of the spots clash by so much, as `tints_of` has it.
+# Foliage that is seen from two points clashes too, but by less.
+REPAINTED, OTHER_TINT = 0.1, 1.0
 SMALL_PART = 0.4  # Of a frame. Spots that spread further show the place too.
 LOOSE_GAP = 10 / LEVELS  # The typical one that a grade leaves. One scene in one light leaves less.
 
@@ -24,8 +33,12 @@ def in_one_dye(spots: Spots) -> Spots | None:
     light = light_gap(colors, noise).light
     if not is_possible(light - light.mean()):  # Overlaps may be any number of stops apart.
         return None
-    is_clashing = clashes(halfway(spots.colors, light))
-    if is_clashing[is_told].mean() < REPAINTED:
+    met = halfway(spots.colors, light)
+    is_clashing = clashes(met)
+    is_far = is_clashing & (
+        np.linalg.norm(tints_of(met[0]) - tints_of(met[1]), axis=1) > OTHER_TINT
+    )
+    if is_far[is_told].mean() < REPAINTED and is_clashing[is_told].mean() <= MOST_CLASHING:
         return spots
     is_kept = is_told & ~is_clashing
     return spots.where(is_kept) if is_kept.sum() >= FEWEST_SPOTS else None
