@@ -18,13 +18,22 @@ class Viewport(NamedTuple):
     corner: tuple[int, int] | None = None
 
 
+def size_shown(picture: Picture) -> tuple[int, ...]:
+    """Its width and height."""
+    return picture.upright(picture.frames[0]).shape[1::-1]
+
+
+def share_shown(picture: Picture, viewport: Viewport) -> float:
+    """The scale at which it just fills the viewport."""
+    width, height = size_shown(picture)
+    return min(viewport.width / width, viewport.height / height)
+
+
 def displayed(picture: Picture, full_scale: float, viewport: Viewport) -> Pixels:
     """RGB, or RGBA if it has alpha. It is never enlarged."""
     import cv2  # Only a preview waits for it.
 
-    pixels = picture.frames[0]
-    rows, columns = picture.upright(pixels).shape[:2]
-    scale = min(viewport.width / columns, viewport.height / rows)
+    pixels, scale = picture.frames[0], share_shown(picture, viewport)
     if not viewport.corner and scale < 1:
         size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
         pixels = np.atleast_3d(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from palette_bary.fitting.subject.glimpses import Glimpse
     from palette_bary.fitting.subject.patches import Patches
 
-KEPT_BYTES = 450 << 20  # Of decoded images, to save decoding them again.
+KEPT_BYTES = 200 << 20  # Of decoded images, to save decoding them again.
 IMAGES_A_TASK, FEWEST_TASKS = 16, 32
 FEWEST_COLORS = 2048  # From each image of a large folder.
 
