@@ -6,8 +6,9 @@ import skimage.data
 from PIL import Image
 from scipy.ndimage import zoom
 
+from examples.make_inputs import catalog
 from palette_bary import UsageError, harmonize, harmonize_arrays
-from palette_bary.pipeline.fit import linking
+from palette_bary.pipeline.fit import bursts, linking
 from tests.fitting.overlaps.helpers import cells
 from tests.helpers import cli, load, photo, rms, save, save_all, to_bytes
 
@@ -185,9 +186,23 @@ def test_tiles_with_few_features_and_a_narrow_overlap():
 
 
 def test_frames_from_a_tripod_need_few_links(monkeypatch):
-    scene, link, tried = 0.08 + 0.72 * photo("astronaut", 2) / 255, linking.link, []
-    monkeypatch.setattr(linking, "link", lambda *pair: tried.append(pair) or link(*pair))
+    scene, link, tried = 0.08 + 0.72 * photo("astronaut", 2) / 255, bursts.link, []
+    monkeypatch.setattr(bursts, "link", lambda *pair: tried.append(pair) or link(*pair))
     gains = np.random.default_rng(0).normal(0, 0.06, (16, 3))
     results = harmonize_arrays([to_bytes(scene * (1 + gain)) for gain in gains - gains.mean(0)])
     assert max(rms(result, 255 * scene) for result in results) < 1.5
     assert 15 <= len(tried) <= 3 * 16
+
+
+def test_a_shot_that_only_overlaps_a_burst_is_linked_too():
+    shots, aside = [SCENE[:256, :256]] * 17, SCENE[100:356, 110:366]
+    shots.insert(1, 0.8 * aside)
+    results = harmonize_arrays([to_bytes(shot) for shot in shots], weights=[1, 0] + [1] * 16)
+    assert rms(results[1], 255 * aside) < 3
+
+
+def test_a_product_in_several_colors_keeps_them_while_its_backdrop_is_matched():
+    made = list(catalog())
+    results = harmonize_arrays([to_bytes(each.pixels) for each in made])
+    for result, each in zip(results, made, strict=True):
+        assert rms(result, 255 * each.truth) < 15

@@ -32,11 +32,11 @@ SATURATIONS = (0.6, 1.6)  # What an ordinary edit may do to all tints, without t
 
 def backdrop_in(colors: Colors) -> Colors | None:
     """Its mean color."""
-    candidates = colors[:: len(colors) // CANDIDATES]
-    gaps = colors.T[:, None] - candidates.T[:, :, None]
-    tone_gaps = gaps.mean(0)
-    is_near = np.abs(tone_gaps) < NOISE + TONE_SHARE * candidates.mean(1, keepdims=True)
-    is_near &= np.square(gaps - tone_gaps).sum(0) < NOISE**2
+    tones, candidates = colors.mean(1), slice(None, None, len(colors) // CANDIDATES)
+    tints = colors - tones[:, None]
+    squares = np.square(tints).sum(1)
+    is_near = np.abs(tones - tones[candidates, None]) < NOISE + TONE_SHARE * tones[candidates, None]
+    is_near &= squares + squares[candidates, None] - 2 * tints[candidates] @ tints.T < NOISE**2
     members = is_near[is_near.sum(1).argmax()]
     color = colors[members].mean(0)
     least_share = LEAST_DARK_SHARE if color.max() < DARK else LEAST_SHARE

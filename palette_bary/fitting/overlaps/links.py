@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from palette_bary.color.arrays import LEVELS
 from palette_bary.fitting.overlaps import grades
-from palette_bary.fitting.overlaps.grades import Matrix
+from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, Matrix
 from palette_bary.fitting.overlaps.spots import OUTLIER, Spots, explained, grade_onto
 from palette_bary.fitting.overlaps.views import Places, View, ViewSampler
 
@@ -218,14 +218,23 @@ def without_another_sky(spots: Spots, is_sure: NDArray[np.bool_]) -> Spots:
     if is_sure.sum() < FEWEST_SPOTS:
         return spots
     grade, _ = grade_onto(spots.where(is_sure), NEARLY_GAINS)
-    graded, wanted = spots.known(grade(spots.colors[0]).clip(0, 1)), spots.known(spots.colors[1])
-    gains = (graded * wanted).sum(1) / (np.square(graded).sum(1) + 1e-6)
-    misses = np.linalg.norm(graded * gains[:, None] - wanted, axis=1)
+    misses = hue_gaps(spots, grade)
     has_changed = misses > max(OTHER_HUE, OUTLIER * np.median(misses[is_sure]))
     if np.mean(has_changed & ~is_sure) < LARGE_PART:
         return spots
+    # Or it is the sure part that has changed, as a product does that comes in several colors.
+    ungraded = hue_gaps(spots, NO_GRADE)
+    if np.median(ungraded[is_sure]) > np.median(ungraded[has_changed & ~is_sure]):
+        return spots
     kept = spots.where(is_sure & ~has_changed)
     return kept if kept.colors.shape[1] >= FEWEST_SPOTS else spots
+
+
+def hue_gaps(spots: Spots, grade: Grade) -> NDArray[np.float32]:
+    """How far each graded spot is from its color in the second image, whatever its brightness."""
+    graded, wanted = spots.known(grade(spots.colors[0]).clip(0, 1)), spots.known(spots.colors[1])
+    gains = (graded * wanted).sum(1) / (np.square(graded).sum(1) + 1e-6)
+    return np.linalg.norm(graded * gains[:, None] - wanted, axis=1)
 
 
 def area_of(places: Places, view: View) -> float:

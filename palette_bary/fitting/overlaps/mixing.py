@@ -12,15 +12,30 @@ ORDINARY, FULL_MIX = grades.stiffness(), grades.mixing_stiffness()
 # share of itself, and to a share of the spots' spread.
 PLAIN_GAP, MUCH_CLOSER, NEARLY_EXACT = 1.5 / LEVELS, 0.5, 0.06
 MOST_SPOTS = 0.7  # The quantile that is judged: a mix may leave grays alone, and some spots move.
+# An ordinary grade whose median gap is this share of the usual one fails on one part alone. That
+# may be a product in another dye, and some mix fits any colors in one plane, as its and a
+# backdrop's are. They must then be so many times as thick as the mix's gap, or as 8-bit rounding.
+ONE_PART, LEAST_THICKNESS, ROUNDING = 0.2, 5.0, 0.4 / LEVELS
 ROUNDS = 5  # Of weighing the spots anew. The first counts them all alike.
 
 
 def calls_for_a_mix(spots: Spots) -> bool:
-    if (gap := usual_size(grade_onto(spots, ORDINARY)[1])) < PLAIN_GAP:
+    ordinary_gaps = grade_onto(spots, ORDINARY)[1]
+    if (gap := usual_size(ordinary_gaps)) < PLAIN_GAP:
         return False
     spread = usual_size(spots.colors[1] - spots.colors[1].mean(0))
-    left = usual_size(mix_onto(spots, FULL_MIX)[1])
-    return left < min(MUCH_CLOSER * gap, NEARLY_EXACT * spread)
+    gaps = mix_onto(spots, FULL_MIX)[1]
+    if (left := usual_size(gaps)) >= min(MUCH_CLOSER * gap, NEARLY_EXACT * spread):
+        return False
+    if np.median(np.linalg.norm(ordinary_gaps, axis=1)) > ONE_PART * gap:
+        return True
+    met = spots.colors[:, np.linalg.norm(gaps, axis=1) <= left]
+    return max(map(thickness_of, met)) > LEAST_THICKNESS * max(left, ROUNDING)
+
+
+def thickness_of(colors: Colors) -> float:
+    """Their standard deviation along the axis on which it is least."""
+    return float(np.linalg.eigvalsh(np.cov(colors.T))[0].clip(0) ** 0.5)
 
 
 def mix_onto(spots: Spots, stiffness: Matrix, around: Grade = NO_GRADE) -> tuple[Grade, Colors]:

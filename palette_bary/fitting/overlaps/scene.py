@@ -34,7 +34,7 @@ STIFFNESSES = (
     grades.stiffness(falloff=0.15, unevenness=0.08),
 )
 # A suppler one is tried if the gap is over the first, and kept if it leaves the second share of it.
-UNSEEN_GAP, CLEARLY_CLOSER = 0.8 / LEVELS, 0.93
+UNSEEN_GAP, CLEARLY_CLOSER = 1 / LEVELS, 0.93
 FEWEST_ROUNDS, MOST_ROUNDS, SETTLED = 4, 10, 0.01 / LEVELS  # Or until the gap changes less.
 HELD_STILL = 1e5  # How much stiffer a reference is than its spots could ever pull.
 ANCHOR = 30.0  # Likewise for the barycenter's condition, where there is no reference.
@@ -126,7 +126,7 @@ def refined(scene: Scene, start: list[Grade] | None, stiffness: Matrix) -> list[
         priors = stiffness + at_ends + holds_white[:, None, None] * grades.HOLDING[1]
         found = stepped(scene, found, priors, is_first=turn == 0 and not start)
         gaps.append(typical_gap(scene.links, found))
-        if len(gaps) >= FEWEST_ROUNDS and abs(gaps[-2] - gaps[-1]) < SETTLED:
+        if len(gaps) >= (2 if start else FEWEST_ROUNDS) and abs(gaps[-2] - gaps[-1]) < SETTLED:
             break
     return found
 

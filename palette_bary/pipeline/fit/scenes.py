@@ -20,15 +20,17 @@ from palette_bary.fitting.overlaps.views import View
 from palette_bary.fitting.subject.links import SubjectLink
 from palette_bary.fitting.subject.relighting import grade_for, relit
 from palette_bary.fitting.subject.solving import lights_for
+from palette_bary.pipeline.fit.bursts import as_a_burst
 from palette_bary.pipeline.fit.compared import Compared, Squares
 from palette_bary.pipeline.fit.linking import find_links, with_subject_links
 from palette_bary.pipeline.fit.to_reference import offer_of_subject
 from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.checks import require_enough
-from palette_bary.pipeline.plan.groups import Group, InputItem, images_in
+from palette_bary.pipeline.plan.groups import Group, InputItem
 from palette_bary.pipeline.sample.palettes import Sample
 from palette_bary.pipeline.sample.patches import PatchReader
-from palette_bary.pipeline.sample.views import FOR_PHOTOS, sample_frame
+from palette_bary.pipeline.sample.photos import samples_of, views_in
+from palette_bary.pipeline.sample.views import FOR_PHOTOS
 from palette_bary.pipeline.workers.pool import Workers
 from palette_bary.wording import listed
 
@@ -82,14 +84,20 @@ def harmonized(
     workers: Workers,
     reader: PatchReader | None,
 ) -> Harmony:
-    settings, samples = workers.settings, usable_samples(groups, references, workers, reader)
+    settings, detail = workers.settings, FOR_PHOTOS[workers.settings["effort"]]
+    if not reader and (burst := as_a_burst(groups, workers)):
+        samples, overlaps = burst
+        require_views(samples, references)
+    else:
+        samples = samples_of(groups, detail._replace(for_subject=bool(reader)), workers, reader)
+        require_views(samples, references)
+        overlaps = find_links(views_in(samples), workers)
     members = [
         Member(group, sample.view, group in references)
         for group, sample in samples.items()
         if sample.view
     ]
-    views = [member.view for member in members]
-    overlaps, subjects = find_links(views, workers), dict[ViewPair, SubjectLink]()
+    views, subjects = views_in(samples), dict[ViewPair, SubjectLink]()
     patches = {
         number: found
         for number, member in enumerate(members)
@@ -116,24 +124,12 @@ def harmonized(
     return Harmony(fitted, [agreement], list(remarks(scenes, references)), compared)
 
 
-def usable_samples(
-    groups: Sequence[Group],
-    references: Sequence[Group],
-    workers: Workers,
-    reader: PatchReader | None,
-) -> dict[Group, Sample]:
+def require_views(samples: Mapping[Group, Sample], references: Sequence[Group]) -> None:
     """Raises UsageError unless the references have views, and at least two images do."""
-    detail = FOR_PHOTOS[workers.settings["effort"]]._replace(for_subject=bool(reader))
-    tasks = ((image, None, detail, workers.settings) for image in images_in(groups))
-    reading = workers.map(sample_frame, tasks)
-    if reader:
-        reading = reader.read(reading, workers)
-    samples = dict(zip(groups, workers.tracked("Reading", reading, len(groups)), strict=True))
     for group in references:
         reference_view(group.images[0], samples[group])
     problems = [f"{group.name}: {each.problem}" for group, each in samples.items() if not each.view]
-    require_enough(NEEDS, 2, len(groups) - len(problems), problems)
-    return samples
+    require_enough(NEEDS, 2, len(samples) - len(problems), problems)
 
 
 def linked_groups(members: Sequence[Member], pairs: Sequence[ViewPair]) -> list[list[Group]]:

@@ -21,7 +21,7 @@ from palette_bary.pipeline.workers.mapping import Tasks, Value
 from palette_bary.pipeline.workers.pool import Workers
 
 # A sample takes up to 0.8 MB, and a correction 0.4. The last few fits make undo instant.
-KEPT_SAMPLES, KEPT_CORRECTIONS, KEPT_FITS = 96, 384, 8
+KEPT_SAMPLES, KEPT_CORRECTIONS, KEPT_FITS = 64, 192, 8
 
 
 class Superseded(PaletteBaryError):

@@ -16,12 +16,12 @@ from palette_bary.pipeline.fit.correction import Correction
 from palette_bary.pipeline.plan.groups import InputItem
 from palette_bary.pipeline.render.display import Viewport, displayed, share_shown, size_shown
 from palette_bary.pipeline.render.images import recolor_item
-from palette_bary.pipeline.sample.palettes import KEPT_BYTES
 from palette_bary.pipeline.workers.mapping import default_count, usual_pixel_count
 
+KEPT_BYTES = 100 << 20  # Of decoded images. Two of 12 MP serve the viewer.
 FULL_SIZE = 1 << 16  # No clip has a longer side.
 FIRST_SCREEN = 16  # So many images are decoded before the page asks for them.
-SMALL_SIDE, SMALL_BYTES = 1600, 80 << 20  # For small copies: their longest side, and all together.
+SMALL_SIDE, SMALL_BYTES = 1600, 60 << 20  # For small copies: their longest side, and all together.
 
 
 class SmallCopy(NamedTuple):

@@ -23,6 +23,7 @@ FOR_PHOTOS = {
     "normal": Detail(900, 2000, by_channel=True),
     "best": Detail(1400, 4000, by_channel=True),
 }
+FOR_BURSTS = Detail(256, 300, by_channel=True)
 FOR_CLIPS = {
     "fast": Detail(320, 400, by_channel=True),
     "normal": Detail(480, 800, by_channel=True),
