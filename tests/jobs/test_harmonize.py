@@ -205,4 +205,4 @@ def test_a_product_in_several_colors_keeps_them_while_its_backdrop_is_matched():
     made = list(catalog())
     results = harmonize_arrays([to_bytes(each.pixels) for each in made])
     for result, each in zip(results, made, strict=True):
-        assert rms(result, 255 * each.truth) < 15
+        assert rms(result, 255 * each.truth) < 5

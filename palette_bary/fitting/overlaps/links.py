@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from palette_bary.color.arrays import LEVELS
 from palette_bary.fitting.overlaps import grades
 from palette_bary.fitting.overlaps.grades import NO_GRADE, Grade, Matrix
-from palette_bary.fitting.overlaps.spots import OUTLIER, Spots, explained, grade_onto
+from palette_bary.fitting.overlaps.spots import DARK, OUTLIER, Spots, explained, grade_onto
 from palette_bary.fitting.overlaps.views import Places, View, ViewSampler
 
 DISTINCT = 0.85  # A match must be this much nearer than the next best one.
@@ -223,8 +223,8 @@ def without_another_sky(spots: Spots, is_sure: NDArray[np.bool_]) -> Spots:
     if np.mean(has_changed & ~is_sure) < LARGE_PART:
         return spots
     # Or it is the sure part that has changed, as a product does that comes in several colors.
-    ungraded = hue_gaps(spots, NO_GRADE)
-    if np.median(ungraded[is_sure]) > np.median(ungraded[has_changed & ~is_sure]):
+    turns = hue_gaps(spots, NO_GRADE) / (np.linalg.norm(spots.colors[1], axis=1) + DARK)
+    if np.median(turns[is_sure]) > np.median(turns[has_changed & ~is_sure]):
         return spots
     kept = spots.where(is_sure & ~has_changed)
     return kept if kept.colors.shape[1] >= FEWEST_SPOTS else spots

@@ -54,9 +54,10 @@ def find_links(views: Sequence[View], workers: Workers) -> dict[ViewPair, Spots]
         most = len(views) // len(set(scenes)) if workers.settings["subject"] else TRIES_A_VIEW
         try_pairs(likeliest_pairs(affinities, scenes, tried, min(most, TRIES_A_VIEW)))
     # A second look gives loose links, which would disturb scenes that are sound by themselves.
-    linked = {number for pair in links for number in pair}
-    with_loners = sorted(pair for pair in tried if not linked.issuperset(pair))
-    links |= links_among(with_loners, link_on_a_second_look, views, workers)
+    if not workers.settings["subject"]:  # Its own links would take their place.
+        linked = {number for pair in links for number in pair}
+        with_loners = sorted(pair for pair in tried if not linked.issuperset(pair))
+        links |= links_among(with_loners, link_on_a_second_look, views, workers)
     return links | links_between_tiles(views, list(links), workers)
 
 
