@@ -37,17 +37,21 @@ class Device:
         return self.name != "cpu"
 
 
-def choose_device(request: str, gpu_pays: bool = True) -> Device:
-    """`gpu_pays` says whether the job would be done sooner on one, which is what "auto" asks."""
+def has_gpu() -> bool:
+    """Even one that doesn't work."""
+    import torch
+
+    return bool(torch.cuda.device_count())
+
+
+def choose_device(request: str) -> Device:
     is_auto = request == "auto"
-    if request == "cpu" or (is_auto and not gpu_pays):
+    if request == "cpu" or (is_auto and not has_gpu()):
         return Device()
     import torch
 
     from palette_bary.transport.devices import resolve
 
-    if is_auto and not torch.cuda.device_count():
-        return Device()
     try:
         gpu = resolve("cuda" if is_auto else request)
     except UsageError as error:

@@ -104,8 +104,7 @@ def test_batches_fit_in_half_of_the_free_memory(free, count):
     ("share", "trainings", "words"),
     [(0.8, [("gpu", 1), ("gpu", 2)], "smaller batches"), (0.1, [("cpu", 1)] * 3, "the CPU")],
 )
-def test_a_full_card_does_not_stop_a_match(trio, batches, monkeypatch, share, trainings, words):
-    monkeypatch.setattr("palette_bary.pipeline.workers.pool.gpu_pays", lambda *_: True)
+def test_a_full_card_does_not_stop_a_match(trio, batches, share, trainings, words):
     options = {"to": save(photo("rocket"), "to.png"), "effort": "fast", "natural": False}
     with pretend_gpu() as card:
         pb.match(trio, output="roomy", **options)
@@ -116,18 +115,11 @@ def test_a_full_card_does_not_stop_a_match(trio, batches, monkeypatch, share, tr
     assert all(file.status == "written" and words in file.warnings[0] for file in report.files)
 
 
-def test_a_joint_fit_goes_to_the_cpu_only_under_auto(trio, monkeypatch):
-    monkeypatch.setattr("palette_bary.pipeline.workers.pool.gpu_pays", lambda *_: True)
+def test_a_joint_fit_goes_to_the_cpu_only_under_auto(trio):
     with pretend_gpu(size=10_000):
         with pytest.raises(pb.PaletteBaryError, match="ran out of memory"):
             pb.average(trio, effort="fast", device="cuda")
         assert "the CPU" in pb.average(trio, effort="fast").files[0].warnings[0]
-
-
-def test_auto_leaves_the_card_alone_for_a_job_that_is_quicker_without(trio):
-    with pretend_gpu() as card:
-        assert pb.average(trio, effort="fast").device == "cpu"
-    assert not card.launches
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from itertools import islice, starmap
 from typing import Any
 
 from palette_bary.files.sources import FileSource, Source
-from palette_bary.fitting.devices import CLOUDS_ON_THE_CPU, Device, choose_device
+from palette_bary.fitting.devices import CLOUDS_ON_THE_CPU, Device, choose_device, has_gpu
 from palette_bary.fitting.settings import FitSettings
 from palette_bary.pipeline.options.checking import for_workers
 from palette_bary.pipeline.options.declarations import Settings
@@ -49,7 +49,7 @@ class Workers(ExitStack):
         self._on_progress = settings["on_progress"]
         self._wait: Callable[[Future[Any]], Any] = Future.result
         self._has_processes = False
-        self._fits, self._pixels = fits, usual_pixel_count(sources)
+        self._pixels = usual_pixel_count(sources)
         self.count, self.share_memory = settings["jobs"] or 0, False
         try:
             self._executor = self._start(sources, settings, fits, with_torch)
@@ -79,8 +79,11 @@ class Workers(ExitStack):
     def fit_settings(self) -> FitSettings:
         """The first call chooses the whole run's device, and loads torch if it is needed here."""
         if self.device is None:
-            pays = gpu_pays(self._fits, self.count, self.settings)
-            self.device = choose_device(self.settings["device"], pays)
+            request = self.settings["device"]
+            # Asking a worker spares this process from loading torch at all.
+            if request == "auto" and self._has_processes and not next(self.map(has_gpu, [()])):
+                request = "cpu"
+            self.device = choose_device(request)
             if self._trains_here:
                 from palette_bary.transport.devices import one_thread
 
@@ -161,10 +164,6 @@ def even_batches(
     size, rest = -(-total // (turns * takers)) if total else 1, iter(values)
     while batch := list(islice(rest, size)):
         yield batch
-
-
-def gpu_pays(fits: int, workers: int, settings: Settings) -> bool:
-    return settings["effort"] == "best"
 
 
 def fit_settings_from(settings: Settings, device: Device) -> FitSettings:
