@@ -18,10 +18,10 @@ from palette_bary.pipeline.render.display import Viewport, displayed, share_show
 from palette_bary.pipeline.render.images import recolor_item
 from palette_bary.pipeline.workers.mapping import default_count, usual_pixel_count
 
-KEPT_BYTES = 100 << 20  # Of decoded images. Two of 12 MP serve the viewer.
+KEPT_BYTES = 50 << 20  # Of decoded images. The viewer needs only one at a time.
 FULL_SIZE = 1 << 16  # No clip has a longer side.
 FIRST_SCREEN = 16  # So many images are decoded before the page asks for them.
-SMALL_SIDE, SMALL_BYTES = 1600, 60 << 20  # For small copies: their longest side, and all together.
+SMALL_SIDE, SMALL_BYTES = 1600, 50 << 20  # For small copies: their longest side, and all together.
 
 
 class SmallCopy(NamedTuple):
