@@ -24,7 +24,7 @@ PATIENCE = 120_000  # In ms.
 
 
 @contextmanager
-def chromium() -> Iterator["Browser"]:
+def chromium() -> Iterator[Browser]:
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -42,13 +42,13 @@ def serving(*words: str | Path) -> Iterator[tuple[subprocess.Popen[str], str]]:
             server.kill()
 
 
-def wait_for(page: "Page", *states: str) -> None:
+def wait_for(page: Page, *states: str) -> None:
     """Until the page says that it shows one of these."""
     is_there = "states => states.includes(document.getElementById('status').dataset.state)"
     page.wait_for_function(is_there, arg=states, polling=10, timeout=PATIENCE)
 
 
-def canvas_pixels(page: "Page", selector: str) -> np.ndarray:
+def canvas_pixels(page: Page, selector: str) -> np.ndarray:
     address = page.locator(selector).last.evaluate("canvas => canvas.toDataURL()")
     image = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
     return np.asarray(image.convert("RGB"), int)

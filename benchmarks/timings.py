@@ -35,6 +35,7 @@ JOBS = [
     Job("average", words="--exact", keywords={"natural": False}),
     Job("match"),
     Job("harmonize", "scene"),
+    Job("harmonize", "scene", "--subject", {"subject": True}),
     Job("deflicker", "scene"),
     Job("deflicker", "scene", "--cut 2", {"cut": [2]}),
     Job("apply"),

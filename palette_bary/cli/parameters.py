@@ -3,15 +3,13 @@
 import inspect
 from collections.abc import Callable, Sequence
 from enum import StrEnum
-from typing import Annotated, Any, TypeVar, get_origin
+from typing import Annotated, Any, get_origin
 
 import typer
 
 from palette_bary.files.paths import PathLike
 from palette_bary.pipeline.options.checking import BY_NAME, choices_of, declared
 from palette_bary.pipeline.options.declarations import Option
-
-Function = TypeVar("Function", bound=Callable[..., None])
 
 PANEL_ORDER = ("Look", "Output", "Run")
 PRINTING = [
@@ -53,7 +51,9 @@ def parameter_for(name: str, kind: Any, option: Option) -> inspect.Parameter:
     )
 
 
-def takes(option_set: type, has_report: bool = True) -> Callable[[Function], Function]:
+def takes[Function: Callable[..., None]](
+    option_set: type, has_report: bool = True
+) -> Callable[[Function], Function]:
     """Replace a command's `**options` with those of the set."""
     shown = [entry for entry in (*declared(option_set), *PRINTING * has_report) if entry[2].help]
     shown.sort(key=lambda entry: PANEL_ORDER.index(entry[2].panel))

@@ -36,7 +36,7 @@ class LocalLight:
         lit = colors + self.gains * response_of(colors, self.shoulder)
         return np.minimum(lit, np.maximum(colors, 1))
 
-    def under(self, look: Look) -> "LocalLight":
+    def under(self, look: Look) -> LocalLight:
         if (gains := self.gains) is None:
             return self
         if look.only:

@@ -71,7 +71,7 @@ class Lut:
     def is_plain(self) -> bool:
         return self.curves is None and self.table_range == UNIT
 
-    def __reduce__(self) -> tuple[type["Lut"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[Lut], tuple[object, ...]]:
         """Processors don't pickle, so a copy makes its own."""
         return Lut, (self.table, self.table_range, self.curves, self.curves_range, self.share)
 

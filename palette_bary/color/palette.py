@@ -24,12 +24,12 @@ class Palette:
     """
 
     colors: Colors
-    undiscounted: "Palette | None" = None
+    undiscounted: Palette | None = None
     pixels: float = math.inf
     layout: Layout | None = None
 
     @property
-    def in_full(self) -> "Palette":
+    def in_full(self) -> Palette:
         return self.undiscounted or self
 
     @property

@@ -51,7 +51,7 @@ class Reach(NamedTuple):
     usual: int = USUAL_BITS[0]
     highest: int = USUAL_BITS[0]
 
-    def joined(self, other: "Reach") -> "Reach":
+    def joined(self, other: Reach) -> Reach:
         return Reach(max(self.usual, other.usual), max(self.highest, other.highest))
 
 

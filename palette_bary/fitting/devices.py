@@ -2,12 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from palette_bary.errors import PaletteBaryError, UsageError
-
-Fittable = TypeVar("Fittable")
-Answer = TypeVar("Answer")
 
 # Enough to spread the cost of calling torch, which is most of a lone fit's.
 CLOUDS_ON_THE_CPU = 32
@@ -63,7 +59,7 @@ def choose_device(request: str) -> Device:
     return Device(str(gpu), at_once, may_use_cpu=is_auto)
 
 
-def within_memory(
+def within_memory[Fittable, Answer](
     fit: Callable[[Sequence[Fittable], str], list[Answer]],
     problems: Sequence[Fittable],
     device: Device,

@@ -31,7 +31,7 @@ class Networks:
         is_local: Whether they were trained only near the cloud's colors.
     """
 
-    maps: "CloudMaps | None"
+    maps: CloudMaps | None
     converged: bool = False
     through_gray: bool = False
     keeps_tint: bool = False
@@ -63,7 +63,7 @@ def training_points(cloud: Colors, budget: Budget, gray: bool) -> Colors:
     return tones(colors) if gray else colors
 
 
-def networks_of(result: "Barycenter", clouds: Sequence[Colors], gray: bool) -> list[Networks]:
+def networks_of(result: Barycenter, clouds: Sequence[Colors], gray: bool) -> list[Networks]:
     """They are moved to the CPU, so that any worker can use them."""
     networks = []
     for fit, cloud in zip(result.clouds, clouds, strict=True):

@@ -27,7 +27,7 @@ class Budget(NamedTuple):
     pairs: int = 1536
     refit: Solver = Solver(DefaultMethod(groups=10), steps=50)
 
-    def shared_by(self, clouds: int) -> "Budget":
+    def shared_by(self, clouds: int) -> Budget:
         """A joint fit runs on one core, so a larger set draws fewer points from each cloud."""
         batch = int(self.solver.batch * min(1, max(0.5, FULLY_DRAWN / clouds)))
         return self._replace(solver=replace(self.solver, batch=batch // 64 * 64))

@@ -43,7 +43,7 @@ def app_for(tuning: Tuning, exporter: Exporter) -> Flask:
             tuning.command_for(choices)
         except UsageError:
             raise
-        except (TypeError, ValueError, LookupError):
+        except TypeError, ValueError, LookupError:
             abort(400)
         return choices
 

@@ -22,14 +22,14 @@ class NetworkPair(Protocol):
 
     def forward(self, x: Tensor) -> Tensor: ...
     def backward(self, y: Tensor) -> Tensor: ...
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "NetworkPair": ...
+    def only(self, clouds: list[int], device: torch.device | None = None) -> NetworkPair: ...
 
 
 class ConvexFunctions(Protocol):
     """N convex functions."""
 
     def gradient(self, points: Tensor) -> Tensor: ...
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "ConvexFunctions": ...
+    def only(self, clouds: list[int], device: torch.device | None = None) -> ConvexFunctions: ...
 
 
 class GradientPair(NamedTuple):
@@ -44,7 +44,7 @@ class GradientPair(NamedTuple):
     def backward(self, y: Tensor) -> Tensor:
         return self.phi.gradient(y)
 
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "GradientPair":
+    def only(self, clouds: list[int], device: torch.device | None = None) -> GradientPair:
         return GradientPair(self.psi.only(clouds, device), self.phi.only(clouds, device))
 
 

@@ -40,7 +40,7 @@ class ArrayKind(NamedTuple):
     dtype: torch.dtype = torch.float32
 
     @classmethod
-    def of(cls, values: object) -> "ArrayKind":
+    def of(cls, values: object) -> ArrayKind:
         if not isinstance(values, Tensor):
             return cls()
         return cls(values.device, values.dtype if values.is_floating_point() else torch.float32)

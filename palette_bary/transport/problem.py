@@ -73,7 +73,7 @@ class Problem:
             span = self.anchor.high - self.anchor.low
             self.anchor_points = self.on_device(self.anchor.low + span * spots)
 
-    def only(self, clouds: list[int]) -> "Problem":
+    def only(self, clouds: list[int]) -> Problem:
         """Some of the clouds. With a fixed target, each is a problem of its own."""
         part = copy(self)
         part.count, part.source = len(clouds), self.source.only(clouds)

@@ -27,11 +27,11 @@ class Batch(NamedTuple):
     def size(self) -> int:
         return self.masses.shape[1]
 
-    def joined(self, other: "Batch", sign: float = 1.0) -> "Batch":
+    def joined(self, other: Batch, sign: float = 1.0) -> Batch:
         points = torch.cat([self.points, other.points], 2)
         return Batch(points, torch.cat([self.masses, sign * other.masses], 1))
 
-    def thinned(self, count: int, turn: int) -> "Batch":
+    def thinned(self, count: int, turn: int) -> Batch:
         """About `count` evenly spaced points. Each turn takes different ones."""
         stride = max(1, self.size // count)
         part = slice(turn % stride, None, stride)
@@ -53,7 +53,7 @@ class BatchSource(Protocol):
     def even(self, count: int) -> Tensor:
         """(N, D, count) points of equal mass."""
 
-    def only(self, clouds: list[int]) -> "BatchSource":
+    def only(self, clouds: list[int]) -> BatchSource:
         """The same batches, of some of the clouds."""
 
 

@@ -172,7 +172,9 @@ def test_arrays_keep_their_type_shape_and_alpha():
     assert [(result.dtype, result.shape) for result in results] == [
         (image.dtype, image.shape) for image in images
     ]
-    assert (results[0][..., 3] == alpha).all() and all(map(np.array_equal, images, copies))
+    assert (results[0][..., 3] == alpha).all() and all(
+        map(np.array_equal, images, copies, strict=True)
+    )
     means = [results[0][..., :3].mean() / 257, results[1].mean() * 255, results[2].mean()]
     assert np.ptp(means) < 2
 

@@ -70,7 +70,7 @@ def test_a_moving_camera_is_followed():
         to_bytes(0.1 + 0.75 * photo("astronaut", 1)[top : top + 170] / 255)
         for top in range(0, 330, 15)
     ]
-    assert max(map(rms, deflicker_arrays(truth), truth)) < 1
+    assert max(map(rms, deflicker_arrays(truth), truth, strict=True)) < 1
     frames = flickered(truth)
     assert rms(deflicker_arrays(frames), truth) < 0.45 * rms(frames, truth)
 

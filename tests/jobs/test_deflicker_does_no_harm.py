@@ -41,7 +41,7 @@ def crawling(shape, count, axis=1):
 
 
 def moves(frames, **options):
-    return np.array(list(map(rms, deflicker_arrays(frames, **options), frames)))
+    return np.array(list(map(rms, deflicker_arrays(frames, **options), frames, strict=True)))
 
 
 def as_arrays(frames):
@@ -90,7 +90,7 @@ def test_odd_frames_are_mended_and_move_no_other():
     truth, gains = filmed(18), np.ones(18)
     gains[[0, 7, 8, 13]] = 1.4, 0.6, 0.6, 1.3
     results = as_arrays(to_bytes(lit(truth, gains)))
-    errors = np.array(list(map(rms, results, to_bytes(truth))))
+    errors = np.array(list(map(rms, results, to_bytes(truth), strict=True)))
     assert errors[gains == 1].max() < 0.5 and errors.max() < 3
 
 
@@ -164,7 +164,7 @@ def test_passing_shadows_leave_no_streaks_and_take_no_contrast():
     frames = to_bytes(filmed(12) * [light[:, 7 * time :][:, :151, None] for time in range(12)])
     results = as_arrays(frames)
     assert np.abs(results.std((1, 2, 3)) / frames.std((1, 2, 3)) - 1).max() < 0.05
-    assert max(map(rms, results, frames)) < 6
+    assert max(map(rms, results, frames, strict=True)) < 6
 
 
 def test_the_summary_leaves_out_cuts_and_what_moved():

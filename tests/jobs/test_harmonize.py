@@ -140,7 +140,10 @@ def test_a_long_shuffled_chain_neither_drifts_nor_tries_every_pair(monkeypatch):
     monkeypatch.setattr(linking, "link", lambda *pair: tried.append(pair) or link(*pair))
     before = [to_bytes(own * gain) for own, gain in zip(truths, gains, strict=True)]
     results = harmonize_arrays(before)
-    assert np.mean([*map(rms, results, 255 * np.array(truths))]) < 2.5 and len(tried) < 40 * 39 / 4
+    assert (
+        np.mean([*map(rms, results, 255 * np.array(truths), strict=True)]) < 2.5
+        and len(tried) < 40 * 39 / 4
+    )
 
 
 def test_the_gap_leaves_out_what_was_repainted():

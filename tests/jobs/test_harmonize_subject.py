@@ -100,7 +100,7 @@ def test_a_reference_and_a_lone_weight_are_held_still():
 def test_overlaps_are_fitted_as_without_it_and_follow_their_subject():
     scene = [SEEN[0], lit(TRUTHS[0][20:, 30:], COOL)]
     plain = harmonize_arrays(scene, effort="fast")
-    assert all(map(np.array_equal, harmonize_arrays(scene, **SUBJECT), plain))
+    assert all(map(np.array_equal, harmonize_arrays(scene, **SUBJECT), plain, strict=True))
     whole, part = harmonize_arrays(scene, TRUTHS[1:], **SUBJECT)
     assert np.abs(whole[20:, 30:] - part).mean() < 0.005
     assert tint_between(whole, TRUTHS[0]) < tint_between(SEEN[0], TRUTHS[0]) / 2.5

@@ -88,9 +88,7 @@ def may_be_joined(source: av.container.Container) -> bool:
     return av.format.Flags.ts_discont in flags_of(source)
 
 
-def packets_of(
-    source: InputContainer, stream: VideoStream | None = None
-) -> Iterator["Packet[Any]"]:
+def packets_of(source: InputContainer, stream: VideoStream | None = None) -> Iterator[Packet[Any]]:
     """Of one stream or of all. Each stream's last one is empty, and drains its decoder."""
     with as_clip_error():
         for packet in source.demux(stream) if stream else source.demux():
@@ -125,7 +123,7 @@ class Decoder:
         self.packets_in_doubt = 0
         self.kind: tuple[int, int, str] | None = None
 
-    def frames_in(self, packet: "Packet[Any]") -> Iterator[VideoFrame]:
+    def frames_in(self, packet: Packet[Any]) -> Iterator[VideoFrame]:
         self._check(packet)
         # A recording that was cut from a broadcast begins with frames that no player can show.
         self.has_started |= packet.is_keyframe
@@ -140,7 +138,7 @@ class Decoder:
                 raise FileError("its frames change their size or their pixel format midway")
             yield frame
 
-    def _check(self, packet: "Packet[Any]") -> None:
+    def _check(self, packet: Packet[Any]) -> None:
         if packet.is_keyframe:
             self.packets_in_doubt = 0
         if packet.is_corrupt or self.packets_in_doubt:

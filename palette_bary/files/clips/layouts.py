@@ -43,7 +43,7 @@ class Shape(NamedTuple):
     chroma: tuple[int, int]
 
     @classmethod
-    def named(cls, name: str) -> "Shape":
+    def named(cls, name: str) -> Shape:
         stored = VideoFormat(name)
         is_rgb = stored.is_rgb or stored.has_palette
         has_alpha = any(component.is_alpha for component in stored.components)
@@ -52,7 +52,7 @@ class Shape(NamedTuple):
         chroma = 4 // stored.chroma_width(4), 4 // stored.chroma_height(4)
         return cls(is_rgb, is_gray, has_alpha and not stored.has_palette, bits, chroma)
 
-    def losses_in(self, other: "Shape") -> tuple[bool, ...]:
+    def losses_in(self, other: Shape) -> tuple[bool, ...]:
         """The worst first: its kind of color, its depth, and its chroma down and across."""
         return (
             other.is_gray and not self.is_gray,
@@ -83,7 +83,7 @@ class PixelLayout(NamedTuple):
     is_full_range: bool
 
     @classmethod
-    def of(cls, frame: VideoFrame) -> "PixelLayout":
+    def of(cls, frame: VideoFrame) -> PixelLayout:
         name, matrix = frame.format.name, frame.colorspace
         if UNSUPPORTED.fullmatch(name):
             raise FileError(f"its pixel format {name} is not supported")
@@ -106,14 +106,14 @@ class PixelLayout(NamedTuple):
     def range(self) -> ColorRange:
         return ColorRange.JPEG if self.is_full_range else ColorRange.MPEG
 
-    def in_format(self, name: str) -> "PixelLayout":
+    def in_format(self, name: str) -> PixelLayout:
         """RGB that becomes YUV gets what players expect most."""
         shape = Shape.named(name)
         if self.shape.is_rgb and not shape.is_rgb:
             return PixelLayout(name, shape, BT709, is_full_range=False)
         return PixelLayout(name, shape, self.matrix, self.is_full_range or name.startswith("yuvj"))
 
-    def planar(self) -> "PixelLayout":
+    def planar(self) -> PixelLayout:
         """Itself, if it is planar YUV or RGB, and otherwise such a one that holds all of it."""
         if PLANAR.fullmatch(self.format):
             return self
@@ -122,7 +122,7 @@ class PixelLayout(NamedTuple):
             return self.in_format(f"gbr{alpha}p{depth}")
         return self.in_format(f"yuv{alpha}{SUBSAMPLINGS[self.shape.chroma]}p{depth}")
 
-    def convert(self, frame: VideoFrame, new: "PixelLayout") -> VideoFrame:
+    def convert(self, frame: VideoFrame, new: PixelLayout) -> VideoFrame:
         """A frame of this layout in the new one. It keeps its time and its side data."""
         if new == self:
             return frame

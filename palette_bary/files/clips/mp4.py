@@ -33,18 +33,18 @@ class Box:
 
     kind: bytes
     data: bytes = b""
-    children: list["Box"] = field(default_factory=list)
+    children: list[Box] = field(default_factory=list)
 
-    def all(self, *kinds: bytes) -> list["Box"]:
+    def all(self, *kinds: bytes) -> list[Box]:
         return [child for child in self.children if child.kind in kinds]
 
-    def __getitem__(self, path: bytes) -> "Box":
+    def __getitem__(self, path: bytes) -> Box:
         first, _, rest = path.partition(b"/")
         if not (found := self.all(*first.split(b"|"))):
             raise FileError(DAMAGED)
         return found[0][rest] if rest else found[0]
 
-    def take_from(self, other: "Box", *kinds: bytes) -> None:
+    def take_from(self, other: Box, *kinds: bytes) -> None:
         """The other's children of these kinds, in place of its own."""
         self.children = [box for box in self.children if box.kind not in kinds] + other.all(*kinds)
 

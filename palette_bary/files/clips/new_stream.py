@@ -42,14 +42,14 @@ class NewStream:
         self.layout = encoding.layout
         self.notes[:0] = self._notes_on(encoding)
 
-    def encode(self, frame: VideoFrame, number: int) -> list["Packet[Any]"]:
+    def encode(self, frame: VideoFrame, number: int) -> list[Packet[Any]]:
         """Some encoders take only a steady rate, so packets have frames' numbers as times."""
         frame.pts, frame.duration, frame.time_base = number, 1, self._encoder.time_base
         frame.pict_type = PictureType.NONE  # Or the encoder would copy the old one's choices.
         frame.colorspace, frame.color_range = self._encoder.colorspace, self._encoder.color_range
         return self._encoder.encode(frame)
 
-    def drain(self) -> list["Packet[Any]"]:
+    def drain(self) -> list[Packet[Any]]:
         return self._encoder.encode(None)
 
     def _add_first_that_works(self) -> tuple[Encoding, VideoStream]:

@@ -27,7 +27,7 @@ class Overshoot:
     excess: Colors
 
     @classmethod
-    def cut_from(cls, pixels: Colors) -> "Overshoot":
+    def cut_from(cls, pixels: Colors) -> Overshoot:
         """The contiguous RGBA pixels are clipped in place."""
         is_inside = cv2.inRange(pixels, np.full(4, -ROUNDING), np.full(4, 1 + ROUNDING))
         places = np.flatnonzero(is_inside == 0)

@@ -131,7 +131,7 @@ class Copy:
             if tag in KEPT_STREAM_TAGS or not (self.stripper or is_outdated):
                 new.metadata[tag] = value
 
-    def write(self, packets: Iterable["Packet[Any]"], blank: Picture) -> None:
+    def write(self, packets: Iterable[Packet[Any]], blank: Picture) -> None:
         self.output.start_encoding()
         layout = self.new_video.layout
         painter = Painter(Planes(PixelLayout.of(self.first)), layout, blank, self.how.amount)
@@ -163,7 +163,7 @@ class Copy:
             return [f"its frame times were rounded to {new_tick} of a second"]
         return []
 
-    def _mux_video(self, packets: Iterable["Packet[Any]"]) -> None:
+    def _mux_video(self, packets: Iterable[Packet[Any]]) -> None:
         times, durations = self.frame_times.times, self.frame_times.durations
         for packet in packets:
             shown, decoded = packet.pts or 0, packet.dts or 0
@@ -174,7 +174,7 @@ class Copy:
             packet.duration = durations[shown]
             self.output.mux(packet)
 
-    def _frames(self, packets: Iterable["Packet[Any]"]) -> Iterator[VideoFrame]:
+    def _frames(self, packets: Iterable[Packet[Any]]) -> Iterator[VideoFrame]:
         """The other streams' packets are passed on as they come."""
         decoder = Decoder(self.video)
         for packet in packets:
@@ -187,7 +187,7 @@ class Copy:
                 self._pass_on(packet)
         self.frame_times.end()
 
-    def _pass_on(self, packet: "Packet[Any]") -> None:
+    def _pass_on(self, packet: Packet[Any]) -> None:
         index = packet.stream_index
         new = self.streams[index]
         if not packet.is_discard:
@@ -199,7 +199,7 @@ class Copy:
         packet.stream = new
         self.output.mux(packet)
 
-    def _keep_in_order(self, packet: "Packet[Any]") -> None:
+    def _keep_in_order(self, packet: Packet[Any]) -> None:
         """Packets overlap at a cut, and muxers refuse a time that goes back."""
         index, time = packet.stream_index, packet.dts or 0
         may_coincide = av.format.Flags.ts_nonstrict in flags_of(self.output) or (

@@ -23,7 +23,7 @@ class Span(NamedTuple):
     end: Fraction
 
 
-def with_parts(packets: Iterable["Packet[Any]"]) -> Iterator[tuple["Packet[Any]", int]]:
+def with_parts(packets: Iterable[Packet[Any]]) -> Iterator[tuple[Packet[Any], int]]:
     """Each packet, and the number of its part. A new one begins where a stream's clock goes back.
 
     The streams get there one after another, so each has a count of its own.
@@ -63,7 +63,7 @@ def delays_of_parts(source: InputContainer) -> list[Fraction]:
     return delays
 
 
-def in_one_run(packets: Iterable["Packet[Any]"], delays: list[Fraction]) -> Iterator["Packet[Any]"]:
+def in_one_run(packets: Iterable[Packet[Any]], delays: list[Fraction]) -> Iterator[Packet[Any]]:
     """A part's streams are all delayed alike, which keeps them in step."""
     for packet, part in with_parts(packets):
         if packet.size and (delay := delays[min(part, len(delays) - 1)]):
@@ -83,7 +83,7 @@ class FrameTimes:
         self._slots: list[int] = []  # The packets' times, where the frames have none.
         self._slot, self._lag = -1, 0
 
-    def note(self, packet: "Packet[Any]") -> None:
+    def note(self, packet: Packet[Any]) -> None:
         """Call it before the packet is decoded."""
         has_started = bool(self._slots) or packet.is_keyframe
         has_slots = self.stream.container.format.name in ONLY_DECODING_TIMES

@@ -122,6 +122,6 @@ def is_image(path: Path) -> bool:
     try:
         with path.open("rb") as file:
             identify(file.read(HEAD_SIZE), "")
-    except (OSError, FileError):
+    except OSError, FileError:
         return False
     return True

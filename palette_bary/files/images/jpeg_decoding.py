@@ -60,7 +60,7 @@ def has_ordinary_header(data: bytes) -> bool:
     """simplejpeg knows only the common kinds of subsampling, and stops at any quirk in a header."""
     try:
         simplejpeg.decode_jpeg_header(data, strict=True)
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         return False
     return True
 

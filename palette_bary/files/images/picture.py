@@ -107,7 +107,7 @@ class Picture:
     def orientation(self) -> int:
         return exif.orientation(self.metadata.exif) if self.metadata.exif else 1
 
-    def copy(self) -> "Picture":
+    def copy(self) -> Picture:
         """One that can be recolored and written, while this one stays as it is."""
         frames = [frame.copy() for frame in self.frames]
         changeable = {name: copy(getattr(self, name)) for name in ("metadata", "palette", "notes")}

@@ -48,7 +48,7 @@ class Recoloring:
     def is_the_same_everywhere(self) -> bool:
         return self.shading is None and self.local_light is None
 
-    def without_steady_parts(self) -> "Recoloring":
+    def without_steady_parts(self) -> Recoloring:
         if not (light := self.local_light):
             return self
         rest = None if light.gains is None else replace(light, is_steady=None)
@@ -119,7 +119,7 @@ def rounded_once(frame: Pixels, how: Recoloring) -> Iterator[Pixels]:
 
 def steady_parts_of(
     frame: Pixels, picture: Picture, how: Recoloring, contrast: float
-) -> "SteadyParts | None":
+) -> SteadyParts | None:
     """`contrast` is how far white is from black in the frame's values, with 1 for plain RGB."""
     old_scale, new_scale = how.full_scales  # If they differ, no value means what it did.
     if not how.local_light or how.local_light.is_steady is None or old_scale != new_scale:

@@ -33,7 +33,7 @@ class SteadyParts(NamedTuple):
     shares: NDArray[np.float32]
 
     @classmethod
-    def of(cls, frame: Pixels, is_steady: NDArray[np.bool_], contrast: float) -> "SteadyParts":
+    def of(cls, frame: Pixels, is_steady: NDArray[np.bool_], contrast: float) -> SteadyParts:
         pins = to_unit(pins_of(frame, is_steady.shape)[..., :3])
         to_steady, steady_colors = nearest_among(is_steady, pins)
         is_inside = distances_to(~is_steady) > DEEP

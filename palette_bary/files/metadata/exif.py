@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 class Directory:
     order: ByteOrder
     entries: dict[int, Entry] = field(default_factory=dict)
-    children: dict[int, "Directory"] = field(default_factory=dict)
+    children: dict[int, Directory] = field(default_factory=dict)
     next_offset: int = 0
 
     def numbers(self, tag: int) -> list[int]:

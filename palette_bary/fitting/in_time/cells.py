@@ -35,11 +35,11 @@ class Cells:
     extent: NDArray[np.float32]
 
     @classmethod
-    def of(cls, view: View) -> "Cells":
+    def of(cls, view: View) -> Cells:
         sums = reduced(view.thumbnail.astype(np.float32), CELLS_A_SIDE)
         return cls(blurred(sums, SOFTENING), view.extent)
 
-    def __reduce__(self) -> tuple[type["Cells"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[Cells], tuple[object, ...]]:
         """What is cached is not worth sending to a worker."""
         return Cells, (self.sums, self.extent)
 
@@ -60,7 +60,7 @@ class Cells:
         matrix[:2, 2] = steps / 2 - self.extent
         return matrix
 
-    def seen_from(self, other: "Cells", motion: Matrix) -> "Cells":
+    def seen_from(self, other: Cells, motion: Matrix) -> Cells:
         """On the other's grid. `motion` takes the other's places to these."""
         matrix = np.linalg.inv(self.to_places) @ motion @ other.to_places
         if self.sums.shape == other.sums.shape and np.abs(matrix - IDENTITY).max() < 1e-6:
@@ -69,7 +69,7 @@ class Cells:
         sums = cv2.warpPerspective(self.sums, matrix, size, flags=cv2.INTER_CUBIC | backward)
         return Cells(np.asarray(sums, np.float32), other.extent)
 
-    def only_in(self, tiles: NDArray[np.bool_]) -> "Cells":
+    def only_in(self, tiles: NDArray[np.bool_]) -> Cells:
         size = self.sums.shape[1::-1]
         is_kept = cv2.resize(tiles.astype(np.float32), size, interpolation=cv2.INTER_NEAREST)
         return Cells(np.asarray(self.sums * is_kept[..., None], np.float32), self.extent)

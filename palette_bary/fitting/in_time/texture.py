@@ -40,7 +40,7 @@ class TextureMatch(NamedTuple):
         is_alike = self.likeness[self.has_detail] > ALIKE
         return float(is_alike.mean()) if len(is_alike) >= FEWEST_TILES else None
 
-    def is_better_than(self, other: "TextureMatch") -> bool:
+    def is_better_than(self, other: TextureMatch) -> bool:
         """In most tiles, so that a subject has no more say than its size gives it."""
         tiles = self.has_detail & other.has_detail
         if not tiles.any():

@@ -37,7 +37,7 @@ class Grid:
     cell: Colors
 
     @classmethod
-    def around(cls, clouds: Sequence[Colors]) -> "Grid":
+    def around(cls, clouds: Sequence[Colors]) -> Grid:
         colors = np.vstack([cloud[::8] for cloud in clouds])
         axes = np.linalg.eigh(np.cov(colors.T))[1][:, ::-1].astype(np.float32)
         turned = np.sort(colors @ axes, 0)

@@ -72,7 +72,7 @@ class Grade:
     def at(self, colors: Colors, places: Places) -> Colors:
         return self(self.shaded(colors, places))
 
-    def brightened(self, gains: Colors) -> "Grade":
+    def brightened(self, gains: Colors) -> Grade:
         """With so much more of each channel."""
         amounts = self.amounts.copy()
         amounts[CURVES] += np.outer(gains, (np.arange(KNOTS) - 0.5) / SPANS).ravel()

@@ -45,7 +45,7 @@ class Matches(NamedTuple):
     numbers: NDArray[np.intp]
     places: Places
 
-    def where(self, keep: NDArray[np.bool_]) -> "Matches":
+    def where(self, keep: NDArray[np.bool_]) -> Matches:
         return Matches(self.numbers[:, keep], self.places[:, keep])
 
 

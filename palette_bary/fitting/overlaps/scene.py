@@ -122,7 +122,7 @@ def refined(scene: Scene, start: list[Grade] | None, stiffness: Matrix) -> list[
     holds_white = np.zeros(len(found), bool)
     gaps = []
     for turn in range(MOST_ROUNDS):
-        holds_white |= list(map(would_clip, found, scene.colors))
+        holds_white |= list(map(would_clip, found, scene.colors, strict=True))
         priors = stiffness + at_ends + holds_white[:, None, None] * grades.HOLDING[1]
         found = stepped(scene, found, priors, is_first=turn == 0 and not start)
         gaps.append(typical_gap(scene.links, found))

@@ -31,7 +31,7 @@ class Spots(NamedTuple):
     is_blown: NDArray[np.bool_] | None = None
     weight: float = 1.0
 
-    def where(self, keep: NDArray[np.bool_] | slice) -> "Spots":
+    def where(self, keep: NDArray[np.bool_] | slice) -> Spots:
         is_blown = None if self.is_blown is None else self.is_blown[:, keep]
         return Spots(self.colors[:, keep], self.places[:, keep], is_blown, self.weight)
 

@@ -26,7 +26,7 @@ class Matches(NamedTuple):
     likeness: NDArray[np.float32]
     is_distinct: NDArray[np.bool_]
 
-    def where(self, keep: NDArray[np.bool_]) -> "Matches":
+    def where(self, keep: NDArray[np.bool_]) -> Matches:
         return Matches(self.numbers[:, keep], self.likeness[keep], self.is_distinct[keep])
 
 

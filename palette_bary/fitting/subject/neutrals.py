@@ -26,7 +26,7 @@ class Neutral(NamedTuple):
     color: Colors
     share: float
 
-    def graded(self, grade: Grade) -> "Neutral":
+    def graded(self, grade: Grade) -> Neutral:
         return Neutral(grade(self.color[None])[0], self.share)
 
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 class Squares(NamedTuple):
     """One link's, in one image: their middles, and half of a side."""
 
-    places: "Places"
+    places: Places
     radius: float
 
 

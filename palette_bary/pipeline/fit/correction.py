@@ -96,7 +96,7 @@ class Correction:
         data = lut_file(how, colors, path.stem, kind, lut_size)
         Output(path, location, access_to([self.input]), overwrite).write(data)
 
-    def at_strength(self, strength: float | None) -> "Correction":
+    def at_strength(self, strength: float | None) -> Correction:
         if strength is None:
             return self
         checked_strength(float(strength))

@@ -1,7 +1,6 @@
 """Decides which pairs of images to compare, and has the workers link them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
 
 from palette_bary.fitting.overlaps import neighbors
 from palette_bary.fitting.overlaps.links import link
@@ -21,9 +20,6 @@ from palette_bary.fitting.subject.neighbors import subject_affinities
 from palette_bary.fitting.subject.overlaps import in_one_dye, is_loose
 from palette_bary.fitting.subject.patches import Patches
 from palette_bary.pipeline.workers.pool import Workers
-
-Seen = TypeVar("Seen")
-Link = TypeVar("Link")
 
 JOININGS = 3  # Rounds of looking for links between the scenes found so far.
 SUBJECT_TRIES = 8  # Pairs for each scene in one search for its subject.
@@ -109,7 +105,7 @@ def find_subject_links(
     return links
 
 
-def links_among(
+def links_among[Seen, Link](
     pairs: Sequence[ViewPair],
     linker: Callable[[Seen, Seen], Link | None],
     views: Sequence[Seen] | Mapping[int, Seen],

@@ -17,7 +17,7 @@ from palette_bary.pipeline.options.declarations import Settings
 from palette_bary.pipeline.plan.groups import Group, InputItem
 from palette_bary.pipeline.plan.planning import Plan
 from palette_bary.pipeline.sample.palettes import read_piece
-from palette_bary.pipeline.workers.mapping import Tasks, Value
+from palette_bary.pipeline.workers.mapping import Tasks
 from palette_bary.pipeline.workers.pool import Workers
 
 # A sample takes up to 0.8 MB, and a correction 0.4. The last few fits make undo instant.
@@ -44,7 +44,9 @@ class RememberingWorkers(Workers):
         super().__init__(plan.sources, settings)
         self._read = read
 
-    def map(self, function: Callable[..., Value], tasks: Tasks, ahead: int = 0) -> Iterator[Value]:
+    def map[Value](
+        self, function: Callable[..., Value], tasks: Tasks, ahead: int = 0
+    ) -> Iterator[Value]:
         return super().map(self._read if function is read_piece else function, tasks, ahead)
 
 

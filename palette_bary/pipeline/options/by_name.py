@@ -23,7 +23,7 @@ def parsed(flag: str, given: Any) -> tuple[list[float], dict[str | int, float]]:
     for name, text in entries:
         try:
             value = float(text)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise UsageError(f"{flag} takes a number, or NAME=NUMBER, but got {text!r}") from None
         if name is None:
             plain.append(value)

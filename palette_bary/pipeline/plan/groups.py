@@ -61,7 +61,7 @@ class Group:
     name: Path
     images: tuple[InputItem, ...]
     weight: float = 1.0
-    partner: "Group | None" = None
+    partner: Group | None = None
 
 
 def images_in(groups: Sequence[Group]) -> list[InputItem]:

@@ -45,9 +45,9 @@ class Sample:
     failures: Mapping[int, str] = field(default_factory=dict)
     space: ColorSpace = SRGB
     picture: Picture | None = None
-    view: "View | None" = None
-    glimpse: "Glimpse | None" = None
-    patches: "Patches | None" = None
+    view: View | None = None
+    glimpse: Glimpse | None = None
+    patches: Patches | None = None
 
     @property
     def problem(self) -> str | None:

@@ -4,28 +4,29 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, wait
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from palette_bary.errors import PaletteBaryError, UsageError
 
 if TYPE_CHECKING:
     from distributed import Client
 
-Value = TypeVar("Value")
 
 PATIENCE = 10.0  # In seconds: for the scheduler to answer, and for a worker to appear.
 POLL = 0.5
 
 
 class Cluster(Executor):
-    def __init__(self, client: "Client", address: str) -> None:
+    def __init__(self, client: Client, address: str) -> None:
         self.client, self.address = client, address
         self.threads = self._wait_for_threads()
         if not self.threads:
             raise UsageError(f"the Dask cluster at {address} has no workers; start some first")
         self._executor = client.get_executor(pure=False)
 
-    def submit(self, function: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Future[Value]:
+    def submit[Value](
+        self, function: Callable[..., Value], /, *args: Any, **kwargs: Any
+    ) -> Future[Value]:
         try:
             return self._executor.submit(function, *args, **kwargs)
         except Exception as error:
@@ -33,7 +34,7 @@ class Cluster(Executor):
                 raise
             raise self._loss("has lost its scheduler") from error
 
-    def result_of(self, future: Future[Value]) -> Value:
+    def result_of[Value](self, future: Future[Value]) -> Value:
         from distributed import KilledWorker
 
         while not wait([future], POLL).done:

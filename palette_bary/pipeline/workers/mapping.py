@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import psutil
 
 from palette_bary.errors import FileError, PaletteBaryError
 from palette_bary.files.sources import Source
 
-Value = TypeVar("Value")
 Tasks = Iterable[tuple[Any, ...]]
 
 BYTES_PER_PIXEL = 24  # A 16-bit image with alpha, as read, as recolored and as encoded.
@@ -22,10 +21,12 @@ BYTES_PER_WORKER = 500 << 20
 class Mapper(Protocol):
     """Calls a function with each task's arguments, and yields the results in order."""
 
-    def __call__(self, function: Callable[..., Value], tasks: Tasks, /) -> Iterator[Value]: ...
+    def __call__[Value](
+        self, function: Callable[..., Value], tasks: Tasks, /
+    ) -> Iterator[Value]: ...
 
 
-def mapped(
+def mapped[Value](
     executor: Executor,
     wait: Callable[[Future[Value]], Value],
     ahead: int,

@@ -17,7 +17,6 @@ from palette_bary.pipeline.workers.cluster import connected
 from palette_bary.pipeline.workers.mapping import (
     Mapper,
     Tasks,
-    Value,
     default_count,
     mapped,
     thread_pool,
@@ -100,7 +99,9 @@ class Workers(ExitStack):
     def _trains_here(self) -> bool:
         return not self._has_processes or self.feeds_a_gpu
 
-    def map(self, function: Callable[..., Value], tasks: Tasks, ahead: int = 0) -> Iterator[Value]:
+    def map[Value](
+        self, function: Callable[..., Value], tasks: Tasks, ahead: int = 0
+    ) -> Iterator[Value]:
         """Results in order. Work starts at once, but runs only a little ahead of the reader."""
         if self._has_processes:
             function = partial(interruptible, function)
@@ -113,11 +114,11 @@ class Workers(ExitStack):
         with thread_pool(count) as pool:
             yield partial(mapped, pool, Future.result, count + 1)
 
-    def map_fits(self, function: Callable[..., Value], tasks: Tasks) -> Iterator[Value]:
+    def map_fits[Value](self, function: Callable[..., Value], tasks: Tasks) -> Iterator[Value]:
         """As `map`, for a function that trains."""
         return starmap(function, tasks) if self.feeds_a_gpu else self.map(function, tasks)
 
-    def with_torch(self, function: Callable[..., Value], *arguments: Any) -> Value:
+    def with_torch[Value](self, function: Callable[..., Value], *arguments: Any) -> Value:
         """Call the function where torch is loaded already."""
         if self._trains_here:
             return function(*arguments)
@@ -127,16 +128,18 @@ class Workers(ExitStack):
         """For `with_torch`: it reports the share of a stage that is done, if it can be heard."""
         return partial(self.tell, stage, total=1) if self._trains_here else None
 
-    def batches(self, values: Iterable[Value], total: int, most: int) -> Iterator[list[Value]]:
+    def batches[Value](
+        self, values: Iterable[Value], total: int, most: int
+    ) -> Iterator[list[Value]]:
         """Of at most `most` values each, and sized so that the workers finish together."""
         return even_batches(values, total, most, self.count)
 
-    def palette_batches(self, values: Iterable[Value], total: int) -> Iterator[list[Value]]:
+    def palette_batches[Value](self, values: Iterable[Value], total: int) -> Iterator[list[Value]]:
         """For `map_fits`: as many as the device fits at once."""
         takers = 1 if self.feeds_a_gpu else self.count
         return even_batches(values, total, self.fit_settings().device.at_once, takers)
 
-    def fit_batches(self, values: Iterable[Value], total: int) -> Iterator[list[Value]]:
+    def fit_batches[Value](self, values: Iterable[Value], total: int) -> Iterator[list[Value]]:
         """The same for images, which a worker may hold while it fits them."""
         if self.feeds_a_gpu:
             return self.palette_batches(values, total)
@@ -150,14 +153,14 @@ class Workers(ExitStack):
         if self._on_progress:
             self._on_progress(stage, done, total)
 
-    def tracked(self, stage: str, values: Iterable[Value], total: int) -> Iterator[Value]:
+    def tracked[Value](self, stage: str, values: Iterable[Value], total: int) -> Iterator[Value]:
         self.tell(stage, 0, total)
         for done, value in enumerate(values, 1):
             self.tell(stage, done, total)
             yield value
 
 
-def even_batches(
+def even_batches[Value](
     values: Iterable[Value], total: int, most: int, takers: int
 ) -> Iterator[list[Value]]:
     turns = -(-total // (most * takers))

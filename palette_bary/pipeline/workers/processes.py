@@ -11,13 +11,11 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from multiprocessing import resource_tracker
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
 from palette_bary.quiet import THREAD_COUNTS, collect_rarely, silence_libraries
-
-Value = TypeVar("Value")
 
 WORKER_ENVIRONMENT = dict.fromkeys(THREAD_COUNTS, "1") | {
     # Otherwise glibc hands each array's pages back, and the next array has to fault them in again.
@@ -34,7 +32,7 @@ def on_ctrl_c(*_: object) -> None:
         raise KeyboardInterrupt
 
 
-def interruptible(function: Callable[..., Value], *arguments: Any) -> Value:
+def interruptible[Value](function: Callable[..., Value], *arguments: Any) -> Value:
     if INTERRUPTED.is_set():
         raise KeyboardInterrupt
     IN_A_TASK.set()

@@ -1,7 +1,7 @@
 """Runs a search for each of many points, until all have settled."""
 
 from collections.abc import Callable, Iterator
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import torch
 from torch import Tensor
@@ -24,15 +24,12 @@ class Search(Protocol):
     def __iter__(self) -> Iterator[Tensor]: ...
 
 
-State = TypeVar("State", bound=Search)
-
-
 def yardstick(points: Tensor) -> Tensor:
     """(N, 1, B): 1, but more for points so far out that floats only have relative precision."""
     return (points.abs().amax(1, keepdim=True) / NEAR).clamp_min_(1)
 
 
-def settle(
+def settle[State: Search](
     onward: Callable[[Tensor, State, int], State],
     x: Tensor,
     search: State,

@@ -43,11 +43,11 @@ class SoftMaxima(NamedTuple):
     def gradient(self, points: Tensor) -> Tensor:
         return self.slopes.mT @ self.shares(points)
 
-    def conjugate(self, points: Tensor) -> "SoftMaxima":
+    def conjugate(self, points: Tensor) -> SoftMaxima:
         """As far as the functions' values at these points tell."""
         return SoftMaxima(points.mT, self.planes(points).amax(1)[..., None], self.softness)
 
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "SoftMaxima":
+    def only(self, clouds: list[int], device: torch.device | None = None) -> SoftMaxima:
         return SoftMaxima(*(part[clouds].to(device) for part in self))
 
 
@@ -77,7 +77,7 @@ class SharpTrainer:
         phi = self.psi.conjugate(self.problem.source.even(self.method.units))
         return GradientPair(self.psi, phi)
 
-    def only(self, clouds: list[int]) -> "SharpTrainer":
+    def only(self, clouds: list[int]) -> SharpTrainer:
         """For a fixed target, whose sites don't move."""
         part = copy(self)
         part.problem, part.psi = self.problem.only(clouds), self.psi.only(clouds)

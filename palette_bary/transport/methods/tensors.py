@@ -2,12 +2,9 @@
 
 import math
 from copy import copy
-from typing import TypeVar
 
 import torch
 from torch import Tensor
-
-Holder = TypeVar("Holder")
 
 LN2 = math.log(2)
 # Softmax terms are held above 2**-40: denormal floats make matrix products crawl.
@@ -18,7 +15,7 @@ def with_ones(points: Tensor) -> Tensor:
     return torch.cat([points, torch.ones_like(points[:, :1])], 1)
 
 
-def with_only(
+def with_only[Holder](
     holder: Holder, clouds: list[int], device: torch.device | None = None, shared: str = ""
 ) -> Holder:
     """A copy whose tensors have only these clouds' rows. The one named `shared` stays whole."""

@@ -37,7 +37,7 @@ def with_casts(images):
 
 
 def worst(results, truths):
-    return max(map(rms, results, truths))
+    return max(map(rms, results, truths, strict=True))
 
 
 def test_framings_keep_their_subjects_and_lose_their_casts():
@@ -134,5 +134,5 @@ def test_large_sets_and_folders(by_folder):
     results = [load(file.output) for file in files]
     if by_folder:
         results = [np.vstack(halves) for halves in zip(results[::2], results[1::2], strict=True)]
-    errors = [np.mean([*map(rms, side, truths)]) for side in (shots, results)]
+    errors = [np.mean([*map(rms, side, truths, strict=True)]) for side in (shots, results)]
     assert errors[1] < errors[0] / 4

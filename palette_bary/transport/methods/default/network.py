@@ -83,7 +83,7 @@ class Potentials:
         self.shift = shift[..., None]
         self.tall_slopes = (self.slopes * self.unit_heights).mT.contiguous()
 
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "Potentials":
+    def only(self, clouds: list[int], device: torch.device | None = None) -> Potentials:
         """A copy of some of the functions, on any device."""
         part = copy(self)
         part.identity = self.identity.to(device)

@@ -48,7 +48,7 @@ class DampedGaussNewton:
         self.curvature: Tensor | None = None
         self.usual_move: Tensor | None = None
 
-    def only(self, clouds: list[int]) -> "DampedGaussNewton":
+    def only(self, clouds: list[int]) -> DampedGaussNewton:
         """An optimizer that goes on with copies of some of the networks."""
         part = with_only(self, clouds)
         part.potentials = self.potentials.only(clouds)

@@ -47,7 +47,7 @@ class Quadratics(NamedTuple):
     def gradient(self, points: Tensor) -> Tensor:
         return self.matrices @ points
 
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "Quadratics":
+    def only(self, clouds: list[int], device: torch.device | None = None) -> Quadratics:
         return Quadratics(self.matrices[clouds].to(device))
 
 

@@ -115,7 +115,7 @@ class ConjugatePair(NamedTuple):
     def backward(self, y: Tensor) -> Tensor:
         return self.phi.gradient(y)
 
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "ConjugatePair":
+    def only(self, clouds: list[int], device: torch.device | None = None) -> ConjugatePair:
         return ConjugatePair(self.psi.only(clouds, device), self.phi.only(clouds, device))
 
 
@@ -143,7 +143,7 @@ class DefaultTrainer:
     def pair(self) -> ConjugatePair:
         return ConjugatePair(self.psi, self.phi)
 
-    def only(self, clouds: list[int]) -> "DefaultTrainer":
+    def only(self, clouds: list[int]) -> DefaultTrainer:
         part = copy(self)
         part.problem = self.problem.only(clouds)
         part.phi_optimizer = self.phi_optimizer.only(clouds)

@@ -40,7 +40,7 @@ class DensePotentials:
     def parameters(self) -> list[Tensor]:
         return [*(part for skip in self.skips for part in skip), *self.mixes]
 
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "DensePotentials":
+    def only(self, clouds: list[int], device: torch.device | None = None) -> DensePotentials:
         """A copy of some of the networks, on any device."""
 
         def some(values: Tensor) -> Tensor:

@@ -26,7 +26,7 @@ class PaperTrainer:
     def pair(self) -> GradientPair:
         return GradientPair(self.psi, self.phi)
 
-    def only(self, clouds: list[int]) -> "PaperTrainer":
+    def only(self, clouds: list[int]) -> PaperTrainer:
         part = copy(self)
         part.problem = self.problem.only(clouds)
         part.psi, part.phi = self.psi.only(clouds), self.phi.only(clouds)

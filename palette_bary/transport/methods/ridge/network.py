@@ -53,7 +53,7 @@ class RidgePotentials:
         self.shell = Profiles((count, 1), SHELL_NODES, (1,), floor.device)
         self.refresh()
 
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "RidgePotentials":
+    def only(self, clouds: list[int], device: torch.device | None = None) -> RidgePotentials:
         """A copy of some of the functions, on any device."""
         part = with_only(self, clouds, device)
         part.ridges, part.shell = self.ridges.only(clouds, device), self.shell.only(clouds, device)

@@ -46,7 +46,7 @@ class Profiles:
         self.mass = self.functions.new_zeros(*shape, CELLS + 1)
         self.meet(self.mass[..., 1:] + 1 / CELLS, share=1)
 
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "Profiles":
+    def only(self, clouds: list[int], device: torch.device | None = None) -> Profiles:
         return with_only(self, clouds, device, shared="functions")
 
     def meet(self, histogram: Tensor, share: float) -> None:

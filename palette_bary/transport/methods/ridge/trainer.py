@@ -37,7 +37,7 @@ class RidgePair(NamedTuple):
     def backward(self, y: Tensor) -> Tensor:
         return self.whitener.T @ self.phi.gradient(self.whitener @ y)
 
-    def only(self, clouds: list[int], device: torch.device | None = None) -> "RidgePair":
+    def only(self, clouds: list[int], device: torch.device | None = None) -> RidgePair:
         phi = self.phi.only(clouds, device)
         return RidgePair(phi, self.root.to(device), self.whitener.to(device))
 
@@ -59,7 +59,7 @@ class RidgeTrainer:
         phi = RidgePotentials(floor.to(device), quadratic.to(device), problem.on_device(spots))
         self.pair = RidgePair(phi, problem.on_device(root), problem.on_device(whitener))
 
-    def only(self, clouds: list[int]) -> "RidgeTrainer":
+    def only(self, clouds: list[int]) -> RidgeTrainer:
         part = copy(self)
         part.problem, part.pair = self.problem.only(clouds), self.pair.only(clouds)
         return part
