@@ -16,6 +16,7 @@ from palette_bary.files.clips import side_data
 from palette_bary.files.clips.decoding import as_fraction, flags_of
 from palette_bary.files.clips.encoders import PRORES, Encoding, encodings_for, options_for
 from palette_bary.files.clips.layouts import UNSPECIFIED, UNTAGGED, PixelLayout
+from palette_bary.files.clips.priority import keeping_priority
 
 NO_REORDERING = ("asf", "avi", "flv")  # These could only hold it by delaying every frame.
 WITHOUT_DOLBY_VISION = {"dvh1": "hvc1", "dvhe": "hev1"}
@@ -89,7 +90,8 @@ class NewStream:
             context.flags |= Flags.global_header
         options = options_for(encoding, old, first, self._quality)
         context.options, context.thread_type = {**options}, "AUTO"
-        context.open()
+        with keeping_priority():
+            context.open()
         return context
 
     def _add_stream(self, encoding: Encoding) -> VideoStream:

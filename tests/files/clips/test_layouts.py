@@ -1,7 +1,10 @@
 """Every layout that is written as itself, and the fallbacks, through a gentle LUT and back."""
 
+import os
 import struct
+import sys
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -11,6 +14,7 @@ import pytest
 from palette_bary import apply
 from palette_bary.color.lut import grid
 from palette_bary.files.clips.encoders import ENCODERS
+from palette_bary.files.clips.priority import thread_numbers
 from tests.clips import ffmpeg, lut_file, needs_ffmpeg, video_of
 from tests.helpers import photo
 
@@ -214,3 +218,17 @@ def test_ten_bit_vp9_keeps_its_depth_and_its_mastering_display(name, codec):
         assert struct.unpack("2I", entries["CONTENT_LIGHT_LEVEL"]) == (900, 300)
     ratios = numbers[::2] / numbers[1::2]
     np.testing.assert_allclose(ratios, [*values[:8], 0.005, 1000], atol=1e-4)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid(), reason="only root may be real-time")
+def test_writing_av1_makes_no_thread_real_time():
+    options, policies = "libaom-av1 -cpu-used 8 -usage realtime -pix_fmt yuv420p", set()
+    write_clips(seeded_frames(options, (64, 80)), [f"-c:v {options} a.mkv"])
+
+    def note(*_):
+        for thread in thread_numbers():
+            with suppress(ProcessLookupError):
+                policies.add(os.sched_getscheduler(thread))
+
+    (file,) = apply(gentle_lut(), "a.mkv", on_progress=note).files
+    assert kind_of(file.output)[0] == "av1" and policies == {os.SCHED_OTHER}
