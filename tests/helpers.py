@@ -30,6 +30,7 @@ FAST = {"effort": "fast", "device": "cpu"}
 FAST_EXACT = {**FAST, "natural": False}
 RELEASED = os.environ.get("PALETTE_BARY_RELEASED")
 
+slow = pytest.mark.skipif(not os.environ.get("PALETTE_BARY_SLOW"), reason="it is slow")
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals, modes or limits")
 released = pytest.mark.skipif(not RELEASED, reason="PALETTE_BARY_RELEASED names no folder")
 

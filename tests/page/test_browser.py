@@ -17,7 +17,19 @@ from benchmarks.browser import (
     wait_for,
 )
 from palette_bary import fit
-from tests.helpers import FAST, cli, contents, graded_set, load, photo, posix, rms, save, save_all
+from tests.helpers import (
+    FAST,
+    cli,
+    contents,
+    graded_set,
+    load,
+    photo,
+    posix,
+    rms,
+    save,
+    save_all,
+    slow,
+)
 
 pytestmark = [pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"), posix]
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -195,6 +207,7 @@ def test_one_image_has_a_wipe_and_its_real_pixels(tune):
         expect(page.get_by_role("button", name="Open dark.png")).to_be_focused()
 
 
+@slow
 def test_a_large_set_scrolls_and_its_odd_files_are_only_text(tune):
     paths = save_all(graded_set(70, shrink=8)[1])
     paths[1].write_bytes(paths[1].read_bytes()[:300])

@@ -19,6 +19,7 @@ from palette_bary import (
 from palette_bary.transport.methods import inversion_loop
 from palette_bary.transport.methods.default.trainer import DefaultTrainer
 from palette_bary.transport.methods.ridge.trainer import RidgeTrainer
+from tests.helpers import slow
 
 DEVICES = [
     "cpu",
@@ -91,7 +92,7 @@ def test_the_sharp_method_splits_a_cloud_between_two_clusters():
         (4, Solver(steps=0), 0.005),
         (2, Solver(DefaultMethod(start="identity"), steps=200), 0.06),
         (16, Solver(DefaultMethod(start="identity"), steps=200), 0.04),
-        (2, Solver(PaperMethod(pretraining_steps=600), steps=400, batch=256), 1),
+        pytest.param(2, Solver(PaperMethod(pretraining_steps=600), 400, 256), 1, marks=slow),
     ],
 )
 def test_location_scatter(dimension, solver, limit):
@@ -128,13 +129,15 @@ def test_a_cloud_of_weight_zero_follows_the_others(solver):
         np.testing.assert_allclose(quantiles.T, [[2.4, 4, 5.6]] * 2, atol=0.06)
 
 
-@pytest.mark.parametrize("weight", [0, 1e-12])
-def test_the_papers_method_trains_a_cloud_that_has_no_vote(weight):
+@slow
+def test_the_papers_method_trains_a_cloud_that_has_no_vote():
     blob, square = two_clouds()
     solver = Solver(PaperMethod(pretraining_steps=400), steps=400, batch=256)
-    result = barycenter([blob * [1, 0.6], square], [weight, 1], solver)
-    quantiles = np.quantile(result.to_barycenter(0, blob * [1, 0.6]), [0.1, 0.5, 0.9], axis=0)
-    np.testing.assert_allclose(quantiles.T, [[2.4, 4, 5.6]] * 2, atol=0.2)
+    result = barycenter([blob * [1, 0.6]] * 2 + [square], [0, 1e-12, 1], solver)
+    for cloud in (0, 1):
+        moved = result.to_barycenter(cloud, blob * [1, 0.6])
+        quantiles = np.quantile(moved, [0.1, 0.5, 0.9], axis=0)
+        np.testing.assert_allclose(quantiles.T, [[2.4, 4, 5.6]] * 2, atol=0.2)
 
 
 def test_a_cloud_with_no_vote_counts_in_the_verdict():

@@ -26,6 +26,7 @@ from tests.helpers import (
     rms,
     save,
     save_all,
+    slow,
     swap_colors,
 )
 
@@ -49,20 +50,21 @@ def test_an_existing_output_is_replaced_or_skipped_only_on_request(trio):
 MANY = 5 * MANY_FITS
 
 
-@pytest.fixture(scope="module")
-def unbroken(tmp_path_factory):
-    home = tmp_path_factory.mktemp("unbroken")
-    # Enough for worker processes, and for batches that are yet to start when the run is stopped.
-    save_all(graded_set(MANY, shrink=16)[1], home / "in")
-    command = [*COMMAND, "average", str(home / "in"), "--effort", "fast", "-j", "2"]
+def run_through(home, count, *options):
+    """The command, and the folder with its results."""
+    save_all(graded_set(count, shrink=16)[1], home / "in")
+    command = [*COMMAND, "average", str(home / "in"), "--effort", "fast", "-j", "2", *options]
     subprocess.run([*command, "-o", home / "out"], check=True, capture_output=True)
     return command, home / "out"
 
 
-def assert_whole_and_resumable(command, expected):
+def assert_whole(expected):
     written = list(Path("recolored").glob("[!.]*"))
-    assert len(written) < MANY
+    assert len(written) < len(contents(expected))
     assert all(rms(load(path), load(expected / path.name)) < 1 for path in written)
+
+
+def assert_resumable(command, expected):
     subprocess.run([*command, "--skip-existing"], check=True, capture_output=True)
     assert contents("recolored").keys() == contents(expected).keys()
     assert all(
@@ -70,30 +72,35 @@ def assert_whole_and_resumable(command, expected):
     )
 
 
+@slow
 @posix
-@pytest.mark.parametrize("stop", ["ctrl-c", "kill"])
-def test_a_stopped_run_can_be_finished(unbroken, stop):
-    process = subprocess.Popen(
-        unbroken[0], stderr=subprocess.PIPE, text=True, start_new_session=True
-    )
-    while not list(Path().glob("recolored/*.png")):
-        assert process.poll() is None
-        time.sleep(0.01)
-    workers = psutil.Process(process.pid).children()
-    os.killpg(process.pid, signal.SIGINT) if stop == "ctrl-c" else process.kill()
-    errors = process.communicate(timeout=120)[1]  # The pipe closes only when every worker is gone.
-    assert process.returncode == (130 if stop == "ctrl-c" else -signal.SIGKILL)
-    assert stop == "kill" or not list(Path("recolored").glob(".*.partial"))
-    assert workers and "Traceback" not in errors
-    assert_whole_and_resumable(*unbroken)
+def test_a_run_that_is_interrupted_and_then_killed_can_be_finished(tmp_path):
+    # Enough for worker processes, and for batches that are yet to start when the run is stopped.
+    command, expected = run_through(tmp_path / "unbroken", MANY, "--exact")
+    for stop in ("ctrl-c", "kill"):
+        earlier = set(Path().glob("recolored/*.png"))
+        process = subprocess.Popen(
+            [*command, "--skip-existing"], stderr=subprocess.PIPE, text=True, start_new_session=True
+        )
+        while set(Path().glob("recolored/*.png")) == earlier:
+            assert process.poll() is None
+            time.sleep(0.01)
+        workers = psutil.Process(process.pid).children()
+        os.killpg(process.pid, signal.SIGINT) if stop == "ctrl-c" else process.kill()
+        errors = process.communicate(timeout=120)[1]  # The pipe closes when every worker is gone.
+        assert process.returncode == (130 if stop == "ctrl-c" else -signal.SIGKILL)
+        assert stop == "kill" or not list(Path("recolored").glob(".*.partial"))
+        assert workers and "Traceback" not in errors
+        assert_whole(expected)
+    assert_resumable(command, expected)
 
 
 @posix
-def test_a_write_that_runs_out_of_room_leaves_no_partial_file(unbroken):
+def test_a_write_that_runs_out_of_room_leaves_no_partial_file(tmp_path):
     """A file size limit makes the kernel fail the write part of the way, as a full disk does."""
     import resource
 
-    command, expected = unbroken
+    command, expected = run_through(tmp_path / "unbroken", 16)
     limit = sorted(map(len, contents(expected).values()))[9]
     result = subprocess.run(
         command,
@@ -103,7 +110,8 @@ def test_a_write_that_runs_out_of_room_leaves_no_partial_file(unbroken):
     )
     assert result.returncode == 1 and "can't write" in result.stderr
     assert not list(Path("recolored").glob(".*.partial"))
-    assert_whole_and_resumable(command, expected)
+    assert_whole(expected)
+    assert_resumable(command, expected)
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,10 @@ from palette_bary import (
     inspect,
 )
 from palette_bary.pipeline.workers.cluster import connected
-from tests.helpers import cli, contents, graded_set, load, photo, rms, save_all
+from tests.helpers import cli, contents, graded_set, load, photo, rms, save_all, slow
 
 
+@slow
 def test_a_dask_cluster_gives_the_local_result(trio, tmp_path):
     save_all(graded_set(14, shrink=8)[1], "many")
     jobs = [("average", "in"), ("average", "many"), ("deflicker", "many")]
